@@ -1,0 +1,23 @@
+# Each target sets up what it needs: see scripts/environment.sh.
+PYTHON := scripts/python
+
+.PHONY: demo test lint bench zip
+
+demo:
+	$(PYTHON) -m scripts.demo
+
+test:
+	$(PYTHON) -m pytest
+
+lint:
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m mypy
+	$(PYTHON) -c 'from importlinter.cli import lint_imports_command as check; check(["--no-logo"])'
+	$(PYTHON) -m bandit --quiet --recursive historical_recon
+
+bench:
+	$(PYTHON) -m benchmarks.road_speed
+
+zip:
+	$(PYTHON) -m scripts.make_zip

@@ -1,0 +1,31 @@
+"""`reconstructroads` through qgis_process, GeoPackage to GeoPackage, beside the reference program."""
+
+from .measuring import REFERENCE, SCRATCH, SHARED, measure_plugin, measure_reference
+from .workloads import Workload, huge_sheet, many_sheets
+
+METHODS = ("paper",)
+
+
+def real_sheets() -> list[Workload]:
+    folders = sorted((SHARED / "data" / "maps").glob("*"))
+    return [Workload(f.name, f / "roads.gpkg", [f / "map.tif"], [f / "roads.gpkg"]) for f in folders]
+
+
+def main() -> None:
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    if not REFERENCE.exists():
+        print(f"{REFERENCE} is absent, so there is no baseline.")
+    workloads = [*real_sheets(), many_sheets(4), many_sheets(40), huge_sheet()]
+    print(f"| Work | Reference | {' | '.join(METHODS)} |\n|---|---|{'---|' * len(METHODS)}")
+    for work in workloads:
+        pairs = list(zip(work.sheets, work.roads_by_sheet, strict=False))
+        reference = measure_reference(pairs) if pairs else None
+        cells = [work.title, str(reference or "not run")]
+        for method in METHODS:
+            cost = measure_plugin(work.roads, work.sheets, method)
+            cells.append(f"{cost} ({reference.seconds / cost.seconds:.2g}x)" if reference else str(cost))
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Rasters, lines, coordinate systems and files. Needs GDAL and not QGIS."""

@@ -1,0 +1,54 @@
+"""Files that hold several layers, where writing one must leave the others alone."""
+
+from pathlib import Path
+
+from osgeo import gdal
+
+from ..errors import OutputError
+from .gdal_errors import gdal_errors
+
+CONTAINER_SUFFIXES = (".gpkg", ".sqlite")
+
+
+def is_existing_container(path: Path) -> bool:
+    return path.suffix.lower() in CONTAINER_SUFFIXES and path.is_file() and path.stat().st_size > 0
+
+
+def feature_counts(path: Path) -> dict[str, int]:
+    """The vector layers of a file."""
+    with gdal_errors(OutputError, f"'{path}' cannot be opened", "move it away or choose another output name"):
+        dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+        layers = [dataset.GetLayerByIndex(index) for index in range(dataset.GetLayerCount())]
+        return {layer.GetName(): layer.GetFeatureCount() for layer in layers}
+
+
+def replace_layer(draft: Path, target: Path, name: str) -> None:
+    """Copy the draft's layer into `target` in one transaction, so that a failure changes nothing."""
+    remedy = "close it in other programs, check that the disk has room, or choose another name"
+    with gdal_errors(OutputError, f"The layer '{name}' cannot be written to '{target}'", remedy):
+        source = gdal.OpenEx(str(draft), gdal.OF_VECTOR)
+        layer = source.GetLayerByIndex(0)
+        options = [f"FID={layer.GetFIDColumn()}", f"GEOMETRY_NAME={layer.GetGeometryColumn() or 'geom'}"]
+        if target.suffix.lower() == ".sqlite":
+            options.append("LAUNDER=NO")
+        elif description := layer.GetMetadataItem("DESCRIPTION"):
+            options.append(f"DESCRIPTION={description}")
+        container = gdal.OpenEx(str(target), gdal.OF_VECTOR | gdal.OF_UPDATE | gdal.OF_VERBOSE_ERROR)
+        try:
+            container.StartTransaction()
+            try:
+                for index in reversed(range(container.GetLayerCount())):
+                    if container.GetLayerByIndex(index).GetName().lower() == name.lower():
+                        container.DeleteLayer(index)
+                copy = container.CreateLayer(name, layer.GetSpatialRef(), layer.GetGeomType(), options)
+                copy.CreateFields(layer.schema)
+                for feature in layer:
+                    copy.CreateFeature(feature)
+                container.CommitTransaction()
+            except RuntimeError:
+                with gdal.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
+                    container.RollbackTransaction()
+                raise
+        finally:
+            container.Close()
+            source.Close()

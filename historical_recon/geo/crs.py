@@ -1,0 +1,64 @@
+"""Coordinate reference systems, which travel as WKT, and moving points between them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from osgeo import gdal, osr
+
+from ..arrays import Floats
+from ..errors import InputError
+from .gdal_errors import gdal_errors
+
+POINTS_PER_CALL = 100_000  # GDAL answers with Python tuples, ten times the size of an array
+
+
+def spatial_reference(wkt: str) -> osr.SpatialReference:
+    """The CRS with x east and y north, as QGIS and geotransforms have it."""
+    with gdal_errors(InputError, "A CRS cannot be read", "set the layer's CRS again"):
+        reference = osr.SpatialReference(wkt)
+    reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+    return reference
+
+
+def apply_transformation(transformation: osr.CoordinateTransformation, points: Floats) -> Floats:
+    """Points that have no place in the target CRS come back as NaN."""
+    moved = np.empty((len(points), 2))
+    with osr.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
+        for start in range(0, len(points), POINTS_PER_CALL):
+            batch = slice(start, start + POINTS_PER_CALL)
+            moved[batch] = np.array(transformation.TransformPoints(points[batch].tolist()))[:, :2]
+    moved[~np.isfinite(moved).all(axis=1)] = np.nan
+    return moved
+
+
+@dataclass(frozen=True)
+class Operation:
+    """A PROJ pipeline that the user chose for one pair of CRSs."""
+
+    pipeline: str
+    reversed: bool = False
+
+
+@dataclass(frozen=True)
+class Reprojector:
+    """Moves points by the user's datum transformation where there is one, and by PROJ's best otherwise."""
+
+    operations: Mapping[tuple[str, str], Operation] = field(default_factory=dict)
+
+    def move(self, points: Floats, source: str, target: str) -> Floats:
+        if source == target:
+            return points
+        start, end = spatial_reference(source), spatial_reference(target)
+        problem = f"There is no transformation from the CRS '{start.GetName()}' to '{end.GetName()}'"
+        with gdal_errors(InputError, problem, "check each layer's CRS"):
+            if operation := self.operations.get((source, target)):
+                options = osr.CoordinateTransformationOptions()
+                options.SetOperation(operation.pipeline, operation.reversed)
+                # QGIS's pipelines take x east and y north. Given the CRSs, GDAL would swap their axes.
+                transformation = osr.CreateCoordinateTransformation(None, None, options)
+            else:
+                transformation = osr.CoordinateTransformation(start, end)
+        return apply_transformation(transformation, points)

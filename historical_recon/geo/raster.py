@@ -1,0 +1,206 @@
+"""The one raster reader: any encoding in, grey or RGB on a scale of 0 to 255 out, with a validity mask."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from osgeo import gdal
+
+from ..arrays import Flags, Floats, Integers
+from ..errors import InputError
+from ..progress import SILENT, Progress
+from .gdal_errors import gdal_errors
+from .grid import Grid, Window
+from .ground import ground_matrices
+
+WINDOW_BYTES = 16 * 2**20
+WHITE_LEVELS = (1, 255, 1023, 4095, 16383, 32767, 65535)
+WHITE_PROBE_PIXELS = 512
+ValueRanges = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
+class RasterSource:
+    """A raster file, with what the user set on its layer. That wins over what the file says."""
+
+    path: str
+    crs: str | None = None
+    nodata: tuple[ValueRanges, ...] | None = None  # per band
+    open_options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Pixels:
+    values: NDArray[np.float32]  # one band or three, first
+    valid: Flags
+
+    def grey(self) -> NDArray[np.float32]:
+        """The plain mean of the bands; NaN where there is no data."""
+        return np.where(self.valid, self.values.mean(axis=0), np.float32("nan"))
+
+
+class Raster:
+    """An open raster. GDAL datasets are not thread-safe, so each thread opens its own."""
+
+    def __init__(self, source: RasterSource) -> None:
+        self.source = source
+        with self._reading():
+            self._dataset = self._open()
+            self.grid = self._read_grid()
+            bands = [self._dataset.GetRasterBand(index + 1) for index in range(self._dataset.RasterCount)]
+            self._bands = _picture_bands(bands)
+            self._alpha = next((band for band in bands if band.GetColorInterpretation() == gdal.GCI_AlphaBand), None)
+            self._mask = bands[0].GetMaskBand() if bands[0].GetMaskFlags() == gdal.GMF_PER_DATASET else None
+            self._nodata = [self._nodata_ranges(band) for band in self._bands]
+            self._palette = _palette(self._bands[0])
+            self._cached = [*bands, *([self._mask] if self._mask else [])]
+
+    def read(self, window: Window, shape: tuple[int, int] | None = None) -> Pixels:
+        """The window's pixels, thinned to `shape` (rows, columns) if that is given."""
+        return self._decode(*self._read_stored(window, shape))
+
+    def overview(self, most_pixels: int) -> Pixels:
+        """The whole raster, thinned to at most `most_pixels` a side."""
+        return self._decode(*self._stored_overview(most_pixels))
+
+    def sample_grey(self, columns: Floats, rows: Floats, progress: Progress = SILENT) -> NDArray[np.float32]:
+        """The grey of the pixel under each position; NaN off the raster and on nodata."""
+        grey = np.full(columns.size, np.nan, np.float32)
+        inside = np.flatnonzero(self.grid.holds(columns, rows))
+        column, row = columns.ravel()[inside].astype(np.int32), rows.ravel()[inside].astype(np.int32)
+        sampled = 0
+        for window, index, place in self._windows_over(inside, column, row):
+            progress.advance(sampled / len(inside))
+            stored, masks = self._read_stored(window, None)
+            picked = stored.reshape(len(stored), -1).take(place, axis=1)
+            grey[index] = self._decode(picked, [mask.take(place) for mask in masks]).grey()
+            sampled += len(index)
+        return grey.reshape(columns.shape)
+
+    def _windows_over(self, index: Integers, column: Integers, row: Integers) -> Iterator[tuple[Window, Any, Any]]:
+        """Halve the pixels until each group fits one window: the window, its group and their places in it."""
+        if not len(index):
+            return
+        window = Window.around(column, row)
+        # GDAL decodes whole blocks, and a block of a striped file is as wide as the raster.
+        block_width = self._bands[0].GetBlockSize()[0]
+        pixel_bytes = self._dataset.RasterCount * gdal.GetDataTypeSize(self._bands[0].DataType) // 8
+        by_rows = window.height >= window.width or block_width >= window.width
+        if max(window.width, block_width) * window.height * pixel_bytes <= WINDOW_BYTES or window.height == 1:
+            yield window, index, (row - window.row) * window.width + column - window.column
+            return
+        first = row < window.row + window.height // 2 if by_rows else column < window.column + window.width // 2
+        for half in (first, ~first):
+            yield from self._windows_over(index[half], column[half], row[half])
+
+    def _reading(self) -> AbstractContextManager[None]:
+        problem = f"The raster '{self.source.path}' cannot be read, and may be damaged or cut short"
+        return gdal_errors(InputError, problem, "copy or download it again")
+
+    def _open(self) -> gdal.Dataset:
+        flags = gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR
+        dataset = gdal.OpenEx(self.source.path, flags, open_options=list(self.source.open_options))
+        if not dataset.RasterCount:
+            raise InputError(f"'{self.source.path}' holds several rasters: add one to the project and choose that.")
+        if dataset.GetGeoTransform(can_return_null=True) is None and dataset.GetGCPCount():
+            self._unwarped = dataset  # the VRT does not keep its source alive
+            return gdal.Warp("", dataset, format="VRT", dstAlpha=True)
+        return dataset
+
+    def _read_grid(self) -> Grid:
+        path, geotransform = self.source.path, self._dataset.GetGeoTransform(can_return_null=True)
+        if geotransform is None or geotransform[1] * geotransform[5] == geotransform[2] * geotransform[4]:
+            raise InputError(f"The raster '{path}' is not georeferenced: place it with the Georeferencer first.")
+        reference = self._dataset.GetSpatialRef()
+        crs = self.source.crs or (reference.ExportToWkt(["FORMAT=WKT2"]) if reference else "")
+        if not crs:
+            raise InputError(f"The raster '{path}' has no CRS: set one in its layer properties, or assign one to it.")
+        grid = Grid(self._dataset.RasterXSize, self._dataset.RasterYSize, tuple(geotransform), crs)
+        if not np.isfinite(ground_matrices(grid.centre[None], crs)).all():
+            raise InputError(f"The coordinates of the raster '{path}' are impossible in its CRS: set its true CRS.")
+        return grid
+
+    def _nodata_ranges(self, band: gdal.Band) -> ValueRanges:
+        if self.source.nodata is not None:
+            return self.source.nodata[band.GetBand() - 1]
+        value = band.GetNoDataValue()
+        return () if value is None else ((value, value),)
+
+    def _read_stored(self, window: Window, shape: tuple[int, int] | None) -> tuple[NDArray[Any], list[NDArray[Any]]]:
+        """The picture bands as stored, and the masks that are zero where there is no data."""
+        rows, columns = shape or (window.height, window.width)
+        area = (window.column, window.row, window.width, window.height)
+        size = {"buf_xsize": columns, "buf_ysize": rows}
+        with self._reading():
+            stored = self._dataset.ReadAsArray(*area, band_list=[band.GetBand() for band in self._bands], **size)
+            masks = [band.ReadAsArray(*area, **size) for band in (self._alpha, self._mask) if band]
+            for band in self._cached:
+                band.FlushCache()  # or GDAL's block cache grows to 5% of the machine's memory
+        return stored.reshape(-1, rows, columns), masks
+
+    def _stored_overview(self, most_pixels: int) -> tuple[NDArray[Any], list[NDArray[Any]]]:
+        width, height = self.grid.width, self.grid.height
+        columns, rows = min(width, most_pixels), min(height, most_pixels)
+        band_rows = max(1, WINDOW_BYTES * rows // (width * height))
+        parts = []
+        for start in range(0, rows, band_rows):
+            end = min(rows, start + band_rows)
+            top, bottom = start * height // rows, end * height // rows
+            parts.append(self._read_stored(Window(0, top, width, bottom - top), (end - start, columns)))
+        stored, masks = zip(*parts, strict=True)
+        return np.concatenate(stored, axis=1), [np.concatenate(mask) for mask in zip(*masks, strict=True)]
+
+    def _validity(self, stored: NDArray[Any], masks: list[NDArray[Any]]) -> Flags:
+        valid = np.ones(stored.shape[1:], bool)
+        if all(self._nodata):
+            valid[:] = False
+            for band, ranges in zip(stored, self._nodata, strict=True):
+                valid |= ~np.any([(band >= low) & (band <= high) for low, high in ranges], axis=0)
+        if stored.dtype.kind == "f":
+            valid &= np.isfinite(stored).all(axis=0)
+        for mask in masks:
+            valid &= mask > 0
+        return valid
+
+    def _decode(self, stored: NDArray[Any], masks: list[NDArray[Any]]) -> Pixels:
+        valid = self._validity(stored, masks)
+        if self._palette is not None:
+            colours = self._palette.take(stored[0].astype(np.intp), axis=1, mode="clip")
+            return Pixels(colours[:3], valid & (colours[3] > 0))
+        if self._white == 255:
+            return Pixels(np.where(valid, stored, 0).astype(np.float32), valid)
+        return Pixels((np.where(valid, stored, 0) * (255 / self._white)).astype(np.float32), valid)
+
+    @cached_property
+    def _white(self) -> float:
+        """The stored value of white. Wide types often hold 8 or 12 bits, or 0 to 1, without saying so."""
+        band = self._bands[0]
+        if band.DataType == gdal.GDT_Byte:
+            return float(2 ** int(band.GetMetadataItem("NBITS", "IMAGE_STRUCTURE") or 8) - 1)
+        stored, masks = self._stored_overview(WHITE_PROBE_PIXELS)
+        brightest = float(stored[:, self._validity(stored, masks)].max(initial=0))
+        # Cubic resampling overshoots white a little.
+        return next((level for level in WHITE_LEVELS if brightest <= 1.25 * level), brightest)
+
+
+def _picture_bands(bands: list[gdal.Band]) -> list[gdal.Band]:
+    by_meaning = {band.GetColorInterpretation(): band for band in reversed(bands)}
+    rgb = (gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand)
+    if all(meaning in by_meaning for meaning in rgb):
+        return [by_meaning[meaning] for meaning in rgb]
+    opaque = [band for band in bands if band.GetColorInterpretation() != gdal.GCI_AlphaBand] or bands
+    return opaque[:3] if len(opaque) >= 3 and not opaque[0].GetColorTable() else opaque[:1]
+
+
+def _palette(band: gdal.Band) -> NDArray[np.float32] | None:
+    """Rows of red, green, blue and alpha."""
+    table = band.GetColorTable()
+    if table is None:
+        return None
+    return np.array([table.GetColorEntry(index) for index in range(table.GetCount())], np.float32).T.copy()

@@ -1,0 +1,1 @@
+"""One thin file per algorithm: it declares, checks and delegates."""

@@ -1,0 +1,72 @@
+from qgis.core import (
+    Qgis,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
+)
+
+from ...numerals import read_numbers
+from ...roads.clustering import split_by_ckmeans
+from ..algorithm import Algorithm, Job, Results
+from ..call import Call
+from ..feedback import Feedback
+from ..inputs import column
+from ..road_log import warn_of_unsplit_groups
+from ..styles import style_verdicts
+from ..table import INTEGER, REAL, Column, Table
+from ..writing import Output, write_outputs
+
+
+class Binarize(Algorithm):
+    ID = "binarize"
+    TITLE = "Binarize scores"
+    GROUP = "Roads"
+    TAGS = "road, score, cluster, ckmeans, silhouette, classify, threshold"
+    HELP = (
+        "Splits road scores into historical and later.",
+        "ck-means finds the best two clusters, and the upper is 'historical'. 'confidence' is each road's "
+        "silhouette: near 1 deep inside its cluster, near 0 or below at the boundary.",
+    )
+
+    def declare(self) -> None:
+        self.add(
+            QgsProcessingParameterFeatureSource("INPUT", "Scored roads", [Qgis.ProcessingSourceType.Vector]),
+            "The output of 'Score roads on old maps', or any layer or table with scores.",
+        )
+        self.add(QgsProcessingParameterField("FIELD", "Score field", "score", "INPUT"), "Higher means more likely old.")
+        self.add(
+            QgsProcessingParameterField("GROUP_FIELD", "Cluster separately by", None, "INPUT", optional=True),
+            "Choose 'sheet', as sheets differ in contrast. Leave it empty to cluster the whole area at once.",
+        )
+        self.add(
+            QgsProcessingParameterFeatureSink("OUTPUT", "Historical roads"),
+            "The input, with 'historical' and 'confidence'.",
+        )
+
+    def capture(self, call: Call) -> Job:
+        source, field = call.table("INPUT"), call.text("FIELD")
+        score_index = source.field_index(field)
+        group_index = source.field_index(call.text("GROUP_FIELD")) if call.text("GROUP_FIELD") else None
+        destination = call.destination("OUTPUT")
+
+        def job(feedback: Feedback) -> Results:
+            features, where = source.read(feedback.stage(0, 0.3)), f"the field '{field}' of '{source.name}'"
+            scores = read_numbers(column(features, score_index), where)
+            groups = [None] * len(features) if group_index is None else column(features, group_index)
+            classes = split_by_ckmeans(
+                scores, (str(group).strip() for group in groups), where, feedback.stage(0.3, 0.4)
+            )
+            warn_of_unsplit_groups(feedback, classes)
+            columns = [
+                Column("historical", INTEGER, classes.historical),
+                Column("confidence", REAL, classes.confidence),
+            ]
+            table = Table(features, source.fields, columns, source.wkb_type, source.crs)
+            results = write_outputs([Output(destination, table, style_verdicts)], feedback, feedback.stage(0.4, 1))
+            historical, later = (int((classes.historical == verdict).sum()) for verdict in (1, 0))
+            feedback.info(
+                f"Historical: {historical:,}. Later: {later:,}. No verdict: {len(features) - historical - later:,}."
+            )
+            return results
+
+        return job

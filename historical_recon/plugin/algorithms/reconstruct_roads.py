@@ -1,0 +1,58 @@
+import numpy as np
+from qgis.core import QgsProcessingOutputNumber
+
+from ...roads.clustering import split_by_ckmeans
+from ...roads.evidence import Status
+from ...setup.packages import require
+from ..algorithm import Algorithm, Job, Results
+from ..call import Call
+from ..feedback import Feedback
+from ..road_log import log_kilometres, log_statuses, warn_of_unsplit_groups
+from ..road_scoring import RoadScoring, declare_scoring
+from ..styles import style_verdicts
+from ..table import INTEGER, REAL, TEXT, Column
+
+
+class ReconstructRoads(Algorithm):
+    ID = "reconstructroads"
+    TITLE = "Reconstruct historical roads"
+    GROUP = "Roads"
+    TAGS = "road, street, network, historical, old, map, reconstruct"
+    HELP = (
+        "Tells which of today's roads are drawn on old map sheets.",
+        "'historical' is 1 for a road that the map shows, 0 for a later one, and empty where the map cannot tell; "
+        "'status' then says why. All the roads' own attributes are kept.",
+        "Only roads that still exist are found. Give the sheets of one date at a time.",
+    )
+
+    def declare(self) -> None:
+        fields = "'sheet', 'score', 'coverage', 'status', 'historical' and 'confidence'"
+        declare_scoring(self, "Historical roads", f"Every road, with {fields}.")
+        self.addOutput(QgsProcessingOutputNumber("HISTORICAL_KM", "Kilometres historical"))
+        self.addOutput(QgsProcessingOutputNumber("LATER_KM", "Kilometres later"))
+        self.addOutput(QgsProcessingOutputNumber("UNKNOWN_KM", "Kilometres of road with no verdict"))
+
+    def capture(self, call: Call) -> Job:
+        scoring = RoadScoring(call)
+
+        def job(feedback: Feedback) -> Results:
+            require("ckwrap")  # before the long part
+            scored = scoring.score(feedback)
+            scores, where = scored.scores, f"the roads of '{scored.layer.roads.name}' on these sheets"
+            classes = split_by_ckmeans(scores.score, scores.sheet, where, feedback.stage(0.8, 0.8))
+            warn_of_unsplit_groups(feedback, classes)
+            unknown, status = np.isnan(classes.historical), scores.status.copy()
+            status[unknown & np.isfinite(scores.score)] = Status.TOO_FEW_SCORES.value
+            columns = [
+                Column("status", TEXT, status),
+                Column("historical", INTEGER, classes.historical),
+                Column("confidence", REAL, classes.confidence),
+            ]
+            results = scoring.write(scored, columns, style_verdicts, feedback)
+            results["HISTORICAL_KM"] = log_kilometres(feedback, "Historical", classes.historical == 1, scores.length_m)
+            results["LATER_KM"] = log_kilometres(feedback, "Later", classes.historical == 0, scores.length_m)
+            results["UNKNOWN_KM"] = float(scores.length_m[unknown & ~scored.layer.roads.left_out].sum() / 1000)
+            log_statuses(feedback, status, scores.length_m)
+            return results
+
+        return job

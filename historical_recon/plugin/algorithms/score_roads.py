@@ -1,0 +1,35 @@
+from ..algorithm import Algorithm, Job, Results
+from ..call import Call
+from ..feedback import Feedback
+from ..road_log import log_kilometres, log_statuses
+from ..road_scoring import RoadScoring, declare_scoring
+from ..styles import style_scores
+from ..table import TEXT, Column
+
+
+class ScoreRoads(Algorithm):
+    ID = "scoreroads"
+    TITLE = "Score roads on old maps"
+    GROUP = "Roads"
+    TAGS = "road, street, historical, map, overlap, indicator, score"
+    HELP = (
+        "Scores how clearly old map sheets draw each of today's roads.",
+        "Each road is scored on the sheet that covers most of it. A higher 'score' is stronger evidence. "
+        "Where it is empty, 'status' says why. 'Binarize scores' turns scores into verdicts.",
+    )
+
+    def declare(self) -> None:
+        declare_scoring(self, "Scored roads", "Every road, with 'sheet', 'score', 'coverage' and 'status'.")
+
+    def capture(self, call: Call) -> Job:
+        scoring = RoadScoring(call)
+
+        def job(feedback: Feedback) -> Results:
+            scored = scoring.score(feedback)
+            scores = scored.scores
+            results = scoring.write(scored, [Column("status", TEXT, scores.status)], style_scores, feedback)
+            log_kilometres(feedback, "Scored", scores.score >= 0, scores.length_m)
+            log_statuses(feedback, scores.status, scores.length_m)
+            return results
+
+        return job

@@ -1,0 +1,149 @@
+"""One run's parameters, read on QGIS's main thread."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsMapLayer,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingOutputLayerDefinition,
+    QgsProperty,
+)
+
+from ..errors import InputError, OutputError, ReconError
+from ..geo.raster import Raster, RasterSource
+from ..version import VERSION
+from .destination import Destination
+from .inputs import Origin, VectorInput, line_sublayer, origin_of, raster_source
+
+SETTING_TYPES = ("number", "distance", "boolean", "enum", "field", "string")
+
+
+@dataclass
+class Call:
+    """Read the inputs first: a destination is checked against those read so far, and records them."""
+
+    algorithm: QgsProcessingAlgorithm
+    parameters: dict[str, Any]
+    context: QgsProcessingContext
+    _inputs: list[tuple[str, Origin]] = field(default_factory=list)
+    _outputs: list[Origin] = field(default_factory=list)
+
+    def number(self, name: str) -> float:
+        return float(self.algorithm.parameterAsDouble(self.parameters, name, self.context))
+
+    def integer(self, name: str) -> int:
+        return int(self.algorithm.parameterAsInt(self.parameters, name, self.context))
+
+    def flag(self, name: str) -> bool:
+        return bool(self.algorithm.parameterAsBoolean(self.parameters, name, self.context))
+
+    def text(self, name: str) -> str:
+        return str(self.algorithm.parameterAsString(self.parameters, name, self.context))
+
+    def choice(self, name: str) -> str:
+        return str(self.algorithm.parameterAsEnumString(self.parameters, name, self.context))
+
+    def given(self, name: str) -> bool:
+        return self.parameters.get(name) not in (None, "", [])
+
+    def table(self, name: str, parameters: dict[str, Any] | None = None) -> VectorInput:
+        """A vector layer of any geometry, or of none."""
+        parameters = parameters or self.parameters
+        source = self.algorithm.parameterAsSource(parameters, name, self.context)
+        if source is None:
+            raise InputError(_cannot_open(parameters.get(name), "vector layer"))
+        value = parameters[name]
+        value = getattr(value, "source", None) if isinstance(getattr(value, "source", None), QgsProperty) else value
+        layer = self.algorithm.parameterAsVectorLayer({name: value}, name, self.context)
+        origin = origin_of(layer) if layer else Origin(source.sourceName())
+        self._inputs.append((name, origin))
+        return VectorInput(source, origin.label)
+
+    def lines(self, name: str) -> VectorInput:
+        """A line layer with a CRS. Of a file with several layers, such as OpenStreetMap's, the one with lines."""
+        found = self.table(name)
+        value = self.parameters[name]
+        if found.geometry_type != Qgis.GeometryType.Line and isinstance(value, str) and (uri := line_sublayer(value)):
+            self._inputs.pop()
+            found = self.table(name, {name: uri})
+        return found.having(Qgis.GeometryType.Line)
+
+    def rasters(self, name: str) -> list[RasterSource]:
+        value, sources = self.parameters.get(name), []
+        for item in value if isinstance(value, list | tuple) else [value]:
+            # One at a time, since QGIS drops from a list the files that it cannot open.
+            layers = self.algorithm.parameterAsLayerList({name: item}, name, self.context)
+            if not layers:
+                if isinstance(item, str) and os.path.isfile(item):
+                    Raster(RasterSource(item))  # raises GDAL's reason
+                raise InputError(_cannot_open(item, "raster"))
+            sources += [raster_source(layer) for layer in layers]
+            self._inputs += [(name, origin_of(layer)) for layer in layers]
+        if not sources:
+            raise InputError(f"No raster was chosen for {name}: choose at least one.")
+        return sources
+
+    def destination(self, name: str) -> Destination:
+        definition, value = self.algorithm.parameterDefinition(name), self.parameters.get(name)
+        options = value if isinstance(value, QgsProcessingOutputLayerDefinition) else None
+        value = options.sink if options else value
+        if isinstance(value, QgsProperty):
+            value = value.valueAsString(self.context.expressionContext())[0]
+        text = str(value or "TEMPORARY_OUTPUT")
+        if text == "TEMPORARY_OUTPUT":
+            text = definition.generateTemporaryDestination(self.context)
+        destination = Destination.parse(self.algorithm, name, text, options, self._provenance(), self.context)
+        if target := destination.origin:
+            for _, origin in self._inputs:
+                if origin.is_overwritten_by(target):
+                    raise OutputError(
+                        f"'{destination.path}' would overwrite the input '{origin.label}': choose another name."
+                    )
+            if any(other.is_overwritten_by(target) for other in self._outputs):
+                raise OutputError(f"Two outputs would be written to '{destination.path}': give each its own name.")
+            self._outputs.append(target)
+        destination.check()
+        return destination
+
+    def optional_destination(self, name: str) -> Destination | None:
+        return self.destination(name) if self.given(name) else None
+
+    def explain_refusal(self) -> str | None:
+        """Why QGIS refuses the parameters, where we can say more than 'incorrect value'."""
+        for definition in self.algorithm.parameterDefinitions():
+            name, value = definition.name(), self.parameters.get(definition.name())
+            if not self.given(name) or definition.checkValueIsAcceptable(value, self.context):
+                continue
+            try:
+                if definition.type() == "multilayer":
+                    self.rasters(name)
+                elif definition.type() == "source":
+                    self.table(name)
+            except ReconError as error:
+                return str(error)
+            if definition.type() in ("number", "distance"):
+                return f"{name} is '{value}': give a number from {definition.minimum():g} to {definition.maximum():g}."
+            if definition.type() == "enum":
+                return f"{name} is '{value}': choose one of {', '.join(definition.options())}."
+        return None
+
+    def _provenance(self) -> str:
+        """File names without their folders, which would publish the user's name or a password."""
+        settings = [f"{name}={origin.label}" for name, origin in self._inputs]
+        for definition in self.algorithm.parameterDefinitions():
+            if definition.type() in SETTING_TYPES and (value := self.text(definition.name())):
+                settings.append(f"{definition.name()}={value}")
+        return f"Made by Historical Reconstruction {VERSION}, {self.algorithm.name()}: {'; '.join(settings)}"
+
+
+def _cannot_open(value: object, kind: str) -> str:
+    name = value.name() if isinstance(value, QgsMapLayer) else str(value)
+    if os.path.exists(name.partition("|")[0]):
+        return f"'{name}' cannot be opened as a {kind}, and may be damaged or of another kind: check the file."
+    return f"The {kind} '{name}' was not found: check its name and folder."

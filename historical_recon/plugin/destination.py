@@ -1,0 +1,78 @@
+"""Where an output layer goes, as the user typed or chose it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from qgis.core import (
+    QgsDataSourceUri,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingOutputLayerDefinition,
+    QgsProviderRegistry,
+    QgsVectorFileWriter,
+)
+
+from ..errors import OutputError
+from ..geo.containers import feature_counts, is_existing_container
+from ..geo.staging import check_writable
+from .inputs import Origin
+
+PROVIDER_PREFIX = re.compile(r"\w{3,}:")  # memory:, postgres: and so on, but not C:
+
+
+@dataclass(frozen=True, eq=False)
+class Destination:
+    algorithm: QgsProcessingAlgorithm
+    parameter: str
+    text: str
+    options: QgsProcessingOutputLayerDefinition | None  # what the dialog adds: loading, appending
+    provenance: str
+    path: Path | None = None  # None where QGIS writes it: in memory, in a database, or appending
+    named_layer: str = ""
+
+    @classmethod
+    def parse(
+        cls,
+        algorithm: QgsProcessingAlgorithm,
+        parameter: str,
+        text: str,
+        options: QgsProcessingOutputLayerDefinition | None,
+        provenance: str,
+        context: QgsProcessingContext,
+    ) -> Destination:
+        if text.startswith("ogr:"):
+            uri = QgsDataSourceUri(text.removeprefix("ogr:"))
+            file, layer = uri.database() or text.removeprefix("ogr:"), uri.table()
+        elif PROVIDER_PREFIX.match(text):
+            return cls(algorithm, parameter, text, options, provenance)
+        else:
+            parts = QgsProviderRegistry.instance().decodeUri("ogr", text)
+            file, layer = text.partition("|")[0], parts.get("layerName") or ""
+        path = Path(file).expanduser().absolute()
+        if not path.suffix and not path.is_dir():
+            path = path.with_suffix(f".{context.preferredVectorFormat()}")
+        return cls(algorithm, parameter, text, options, provenance, path.resolve(), layer)
+
+    @property
+    def appends(self) -> bool:
+        return bool(self.options and self.options.useRemapping())
+
+    @property
+    def origin(self) -> Origin | None:
+        return Origin(self.path.name, str(self.path), self.named_layer) if self.path else None
+
+    @property
+    def driver(self) -> str:
+        return str(QgsVectorFileWriter.driverForExtension(self.path.suffix.lower())) if self.path else ""
+
+    def check(self) -> None:
+        if self.path is None:
+            return
+        check_writable(self.path)
+        if not self.driver:
+            raise OutputError(f"'{self.path}' does not end like a vector format: end the name with .gpkg, for example.")
+        if is_existing_container(self.path):
+            feature_counts(self.path)

@@ -1,0 +1,35 @@
+"""The Processing provider."""
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..version import VERSION
+from .algorithm import ICON
+from .algorithms.binarize import Binarize
+from .algorithms.check_setup import CheckSetup
+from .algorithms.install_dependencies import InstallDependencies
+from .algorithms.reconstruct_roads import ReconstructRoads
+from .algorithms.score_roads import ScoreRoads
+
+ALGORITHMS = (ReconstructRoads, ScoreRoads, Binarize, CheckSetup, InstallDependencies)
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "historical_recon"
+
+    def name(self) -> str:
+        return "Historical Reconstruction"
+
+    def versionInfo(self) -> str:
+        return VERSION
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def svgIconPath(self) -> str:
+        return ICON
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in ALGORITHMS:
+            self.addAlgorithm(algorithm())

@@ -1,0 +1,188 @@
+"""Write a run's output layers: all are drafted before any takes its place."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from qgis.core import (
+    QgsFeature,
+    QgsFeatureSink,
+    QgsFields,
+    QgsLayerMetadata,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingUtils,
+    QgsVectorFileWriter,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtXml import QDomDocument
+
+from ..errors import OutputError
+from ..geo.containers import feature_counts, is_existing_container, replace_layer
+from ..geo.staging import publish, staged
+from ..progress import Progress, Stage
+from .destination import Destination
+from .feedback import Feedback, reporting
+from .inputs import column
+from .styles import Style, style_on_load
+from .table import Table
+
+SHAPEFILE_NAME_LENGTH = 10
+FORMULA = re.compile(r"[=@]|[+-](?![\d.,eE+-]*$)")
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    destination: Destination
+    table: Table
+    style: Style
+
+    @property
+    def count(self) -> int:
+        return len(self.table.columns[0].values)
+
+
+def write_outputs(outputs: Sequence[Output], feedback: Feedback, progress: Progress) -> dict[str, str]:
+    """Returns each output's source, by parameter."""
+    results, drafts = {}, []
+    files_first = sorted(outputs, key=lambda output: output.destination.path is None)
+    with ExitStack() as stack:
+        for number, output in enumerate(files_first):
+            destination, stage = output.destination, Stage(progress, number / len(outputs), (number + 1) / len(outputs))
+            if destination.path is None or destination.appends:
+                results[destination.parameter] = _write_through_qgis(output, feedback, stage)
+            else:
+                draft = stack.enter_context(staged(destination.path))
+                _write_draft(output, draft, feedback, stage)
+                drafts.append((destination, draft, destination.path))
+        progress.advance(1)
+        for destination, draft, path in drafts:
+            results[destination.parameter] = _put_in_place(destination, draft, path, feedback.context)
+    for output in outputs:
+        style_on_load(feedback.context, results[output.destination.parameter], output.style)
+    return results
+
+
+def _fields(output: Output, feedback: Feedback) -> QgsFields:
+    short_names = output.destination.driver == "ESRI Shapefile"
+    fields, renamed = output.table.output_fields(SHAPEFILE_NAME_LENGTH if short_names else None)
+    for old, new in renamed.items():
+        feedback.info(f"The input's field '{old}' is kept as '{new}', since its name is taken.")
+    return fields
+
+
+def _metadata(destination: Destination) -> QgsLayerMetadata:
+    metadata = QgsLayerMetadata()
+    metadata.setAbstract(destination.provenance)
+    return metadata
+
+
+def _save_metadata(destination: Destination, sidecar: Path) -> None:
+    document = QDomDocument("qgis")
+    root = document.createElement("qgis")
+    document.appendChild(root)
+    _metadata(destination).writeMetadataXml(root, document)
+    sidecar.write_text(document.toString(), encoding="utf-8")
+
+
+def _fill(sink: QgsFeatureSink, features: Iterable[QgsFeature], where: object) -> None:
+    if (
+        not all(sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert) for feature in features)
+        or not sink.flushBuffer()
+    ):
+        raise _unwritten(where, sink.lastError())
+
+
+def _unwritten(where: object, reason: str) -> OutputError:
+    reason = " ".join(reason.split())
+    return OutputError(
+        f"'{where}' cannot be written ({reason}): check that the disk has room, or write a GeoPackage elsewhere."
+    )
+
+
+def _write_through_qgis(output: Output, feedback: Feedback, progress: Progress) -> str:
+    destination, table = output.destination, output.table
+    parameters = {destination.parameter: destination.options or destination.text}
+    try:
+        sink, source = destination.algorithm.parameterAsSink(
+            parameters, destination.parameter, feedback.context, _fields(output, feedback), table.wkb_type, table.crs
+        )
+    except QgsProcessingException as error:
+        raise OutputError(str(error)) from error
+    _fill(sink, reporting(table.rows(), output.count, progress), destination.parameter)
+    if layer := feedback.context.temporaryLayerStore().mapLayer(source):
+        layer.setMetadata(_metadata(destination))
+    return str(source)
+
+
+def _write_draft(output: Output, draft: Path, feedback: Feedback, progress: Progress) -> None:
+    destination, table, fields = output.destination, output.table, _fields(output, feedback)
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName, options.fileEncoding = destination.driver, "UTF-8"
+    options.layerName = destination.named_layer or draft.stem
+    options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(destination.driver)
+    rows = reporting(table.rows(), output.count, progress)
+    if destination.driver == "GPKG":
+        options.layerOptions = [*_geopackage_columns(table, fields), f"DESCRIPTION={destination.provenance}"]
+    else:
+        defaults = QgsVectorFileWriter.defaultLayerOptions(destination.driver)
+        options.layerOptions = [option.replace("LAUNDER=YES", "LAUNDER=NO") for option in defaults]  # keeps names
+        _save_metadata(destination, draft.with_suffix(".qmd"))
+    writer = QgsVectorFileWriter.create(
+        str(draft), fields, table.wkb_type, table.crs, feedback.context.transformContext(), options
+    )
+    try:
+        if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
+            raise _unwritten(destination.path, writer.errorMessage())
+        _fill(writer, _formulas_as_text(rows) if destination.driver == "CSV" else rows, destination.path)
+    finally:
+        sip.delete(writer)  # closes the file, even while a traceback holds the writer
+    # The writer commits as it closes, and does not say if that fails.
+    if (written := sum(feature_counts(draft).values())) < output.count:
+        raise _unwritten(destination.path, f"only {written} of {output.count} features were stored")
+
+
+def _geopackage_columns(table: Table, fields: QgsFields) -> list[str]:
+    """Names for the key and the geometry that no attribute has. A `fid` that is a true key stays the key."""
+    taken = {name.lower() for name in fields.names()}
+    if "fid" in taken:
+        keys = column(table.features, fields.lookupField("fid"))
+        if all(type(key) is int and key >= 0 for key in keys) and len(set(keys)) == len(keys):
+            taken.remove("fid")
+
+    def unused(name: str) -> str:
+        return unused(f"out_{name}") if name in taken else name
+
+    return [f"FID={unused('fid')}", f"GEOMETRY_NAME={unused('geom')}"]
+
+
+def _formulas_as_text(features: Iterable[QgsFeature]) -> Iterator[QgsFeature]:
+    """A spreadsheet would run a name that starts like a formula."""
+    for feature in features:
+        for index, value in enumerate(feature.attributes()):
+            if isinstance(value, str) and FORMULA.match(value):
+                feature.setAttribute(index, f"'{value}")
+        yield feature
+
+
+def _put_in_place(destination: Destination, draft: Path, path: Path, context: QgsProcessingContext) -> str:
+    name, source = destination.named_layer or path.stem, str(path)
+    if is_existing_container(path):
+        replace_layer(draft, path, name)
+        if len(feature_counts(path)) > 1:
+            source = f"{path}|layername={name}"
+    else:
+        publish(draft, path)
+    if destination.named_layer:
+        source = f"{path}|layername={name}"
+    options = destination.options
+    if options and options.destinationProject:
+        title = (
+            options.destinationName or destination.algorithm.parameterDefinition(destination.parameter).description()
+        )
+        hint = QgsProcessingUtils.LayerHint.Vector
+        details = QgsProcessingContext.LayerDetails(title, options.destinationProject, destination.parameter, hint)
+        context.addLayerToLoadOnCompletion(source, details)
+    return source

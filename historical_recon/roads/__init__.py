@@ -1,0 +1,1 @@
+"""Which of today's roads an old map shows."""

@@ -1,0 +1,1 @@
+"""The packages that QGIS does not bring: finding, checking and installing them."""

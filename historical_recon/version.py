@@ -1,0 +1,3 @@
+"""The version that outputs record. A test holds metadata.txt to it."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,39 @@
+import gc
+import os
+
+os.environ["PROJ_NETWORK"] = "OFF"
+
+import pytest
+from hypothesis import settings
+from qgis.core import QgsProject
+
+from historical_recon import classFactory
+from synthetic.files import save_sample
+from synthetic.styles import STYLES
+from synthetic.town import make_town
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def plugin(qgis_app, qgis_processing):
+    loaded = classFactory(None)
+    loaded.initProcessing()
+    yield loaded
+    QgsProject.instance().clear()
+    gc.collect()  # layers that outlive QGIS crash it
+    loaded.unload()
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """ROADS and MAPS of a small synthetic town, in a folder named as users name theirs."""
+    folder = tmp_path_factory.mktemp("sample") / "Cartes d'été"
+    roads, sheet = save_sample(folder, make_town(1, 2400), STYLES["topographic"], 1)
+    return {"ROADS": str(roads), "MAPS": [str(sheet)]}
+
+
+@pytest.fixture
+def paper(sample):
+    return {**sample, "METHOD": "paper"}
