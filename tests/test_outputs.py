@@ -33,7 +33,7 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-@pytest.mark.parametrize("suffix", ["gpkg", "GPKG", "shp", "geojson", "csv", "sqlite", "fgb", "xlsx", "gml"])
+@pytest.mark.parametrize("suffix", ["gpkg", "GPKG", "shp", "geojson", "csv", "fgb", "xlsx", "gml"])
 def test_formats_can_be_written_twice(ruled, tmp_path, suffix):
     for _ in range(2):
         result = run("reconstructroads", **ruled, OUTPUT=tmp_path / f"rues été.{suffix}")
@@ -196,3 +196,9 @@ def test_a_model_of_both_steps_equals_the_one_step(paper):
     chained = Run({"OUTPUT": processing.run(model, {key: "TEMPORARY_OUTPUT"})[key]}, "")
     direct = run("reconstructroads", **paper)
     assert [road.attributes() for road in chained.features()] == [road.attributes() for road in direct.features()]
+
+
+def test_an_sqlite_files_other_layers_are_kept(ruled, tmp_path):
+    for name in ("First", "Second", "First"):
+        assert run("reconstructroads", **ruled, OUTPUT=f"{tmp_path}/a.sqlite|layername={name}")["historical"] == [1, 0]
+    assert feature_counts(tmp_path / "a.sqlite") == {"First": 2, "Second": 2}
