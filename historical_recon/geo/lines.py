@@ -71,6 +71,13 @@ class Lines:
         part, place = expand(self.sizes[parts])
         return Lines(self.points[self.firsts[parts][part] + place], self.sizes[parts], self.owners[parts], self.count)
 
+    def cut_at(self, vertices: Integers) -> tuple[Lines, Integers]:
+        """The lines with their parts cut at these inner vertices, and where each new vertex came from."""
+        origins = np.sort(np.concatenate([np.arange(len(self.points)), vertices]))
+        firsts = np.sort(np.concatenate([self.firsts, vertices]))
+        sizes = np.diff(np.searchsorted(origins, firsts, side="right") - 1, append=len(origins))
+        return Lines(self.points[origins], sizes, self.owners[self.point_parts[firsts]], self.count), origins
+
     def near(self, low: Floats, high: Floats) -> tuple[Integers, Lines]:
         """The numbers of the lines whose boxes meet this box, and those lines whole, numbered from 0."""
         least, greatest = self.part_boxes

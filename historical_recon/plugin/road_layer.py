@@ -13,6 +13,7 @@ from ..geo.lines import Lines
 from ..geo.wkb import read_lines, read_paths, write_path
 from ..progress import Progress, Stage
 from ..roads.junctions import cut_path, find_cuts, shared_vertices
+from ..roads.labels import read_labels
 from ..roads.scoring import Roads
 from ..roads.tags import TAG_FIELDS, read_tags
 from .feedback import Feedback, reporting
@@ -33,24 +34,33 @@ class RoadLayer:
         return Table(self.features, self.source.fields, columns, self.source.wkb_type, self.source.crs)
 
 
-def read_road_layer(
-    source: VectorInput, roads_only: bool, split: bool, feedback: Feedback, progress: Progress
-) -> RoadLayer:
+@dataclass(frozen=True)
+class RoadOptions:
+    roads_only: bool
+    split: bool
+    label_index: int | None
+
+
+def read_road_layer(source: VectorInput, options: RoadOptions, feedback: Feedback, progress: Progress) -> RoadLayer:
     features = source.read(Stage(progress, 0, 0.4))
     lines, crs = lines_of(features, Stage(progress, 0.4, 0.7)), wkt_of(source.crs)
     names = {name.lower(): index for index, name in enumerate(source.fields.names())}
     no_road, levels = read_tags(
         {name: column(features, names[name]) for name in TAG_FIELDS & names.keys()}, len(features)
     )
-    left_out = no_road & roads_only
+    labels = np.full(len(features), np.nan)
+    if (index := options.label_index) is not None:
+        labels = read_labels(column(features, index), f"the field '{source.fields[index].name()}' of '{source.name}'")
+    left_out = no_road & options.roads_only & np.isnan(labels)
     kept_parts = ~left_out[lines.owners]
     network = lines.keep_parts(kept_parts)
-    if split:
+    if options.split:
         part_numbers = np.flatnonzero(kept_parts)
         cuts = {int(part_numbers[part]): places for part, places in find_cuts(network, levels, crs).items()}
         pieces, parents = _split(features, lines, cuts, source.wkb_type, Stage(progress, 0.7, 0.9))
         feedback.info(f"Splitting at junctions made {len(pieces):,} segments of {len(features):,} lines.")
-        features, lines, left_out = pieces, lines_of(pieces, Stage(progress, 0.9, 1)), left_out[parents]
+        features, lines = pieces, lines_of(pieces, Stage(progress, 0.9, 1))
+        left_out, labels = left_out[parents], labels[parents]
     elif (
         long := len(np.unique(network.point_parts[shared_vertices(network, levels)]))
     ) > LONG_LINES_SHARE * lines.count:
@@ -58,7 +68,7 @@ def read_road_layer(
             f"{long:,} lines run through junctions, and each gets one verdict for its whole length. "
             "Turn on 'Split roads at junctions' (SPLIT) for a verdict per block."
         )
-    return RoadLayer(source, features, Roads(source.name, lines, crs, left_out))
+    return RoadLayer(source, features, Roads(source.name, lines, crs, left_out, labels))
 
 
 def lines_of(features: Sequence[QgsFeature], progress: Progress) -> Lines:
@@ -69,6 +79,13 @@ def line_feature(path: Floats) -> QgsFeature:
     feature = QgsFeature()
     feature.setGeometry(_geometry(write_path(path)))
     return feature
+
+
+def redrawn(feature: QgsFeature, paths: Sequence[Floats]) -> QgsFeature:
+    """A copy with these parts."""
+    copy = QgsFeature(feature)
+    copy.setGeometry(QgsGeometry.collectGeometry([_geometry(write_path(path)) for path in paths]))
+    return copy
 
 
 def _geometry(wkb: bytes) -> QgsGeometry:

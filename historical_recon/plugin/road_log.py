@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..arrays import Flags, Floats, Texts
-from ..roads.clustering import Classes
+from ..roads.adaptive.alignment import REACH_M
+from ..roads.clustering import EVEN_ODDS, Classes
 from ..roads.evidence import Status
 from ..roads.scoring import Scores
 from ..roads.sheets import Sheet
@@ -14,7 +17,19 @@ HEADINGS = {
     Status.NOT_A_ROAD: "Left out, as their tags say that they are no roads",
     Status.NO_GEOMETRY: "Empty or of no length",
     Status.TOO_FEW_SCORES: "On sheets with too few scores",
+    Status.TOO_FEW_ROADS: "On sheets with too few roads",
+    Status.BLANK: "On blank sheets",
+    Status.NO_MATCH: "On sheets that do not match",
 }
+WARNINGS = {
+    Status.TOO_FEW_ROADS: "Too few roads lie on the sheet '{}' to align them to it, so they have no verdict: "
+    "give it all the roads of the area, and select afterwards.",
+    Status.BLANK: "The sheet '{}' is blank where the roads lie, so map and roads do not seem to match: "
+    "check that it is the right file.",
+    Status.NO_MATCH: "On the sheet '{}', map and roads do not seem to match, so these roads have no verdict: "
+    f"check that it is the right sheet, and that it is placed to within {REACH_M:.0f} m.",
+}
+NEARLY_ALL = 0.9
 
 
 def log_kilometres(feedback: Feedback, heading: str, chosen: Flags, length_m: Floats) -> float:
@@ -34,6 +49,21 @@ def warn_of_unused_sheets(feedback: Feedback, sheets: Sequence[Sheet], scores: S
     for sheet in sheets:
         if sheet.name not in used:
             feedback.warn(f"No road was scored on the sheet '{sheet.name}'.")
+
+
+def log_matches(feedback: Feedback, scores: Scores) -> None:
+    """What the adaptive method found on each sheet."""
+    for name in sorted(filter(None, set(scores.sheet))):
+        here = scores.sheet == name
+        for status, warning in WARNINGS.items():
+            if (scores.status[here] == status.value).any():
+                feedback.warn(warning.format(name))
+        if (aligned := here & np.isfinite(scores.offset_m)).any():
+            share = np.average(scores.score[aligned] >= EVEN_ODDS, weights=scores.length_m[aligned])
+            remark = " Nearly all roads are old." if share > NEARLY_ALL else ""
+            remark = " Nearly all roads are later." if share < 1 - NEARLY_ALL else remark
+            offset = np.median(scores.offset_m[aligned])
+            feedback.info(f"The sheet '{name}' lies about {offset:.0f} m off and shows {share:.0%} of the roads' length.{remark}")
 
 
 def warn_of_unsplit_groups(feedback: Feedback, classes: Classes) -> None:

@@ -12,6 +12,8 @@ from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..setup.packages import require
 
+EVEN_ODDS = 0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Classes:
@@ -20,6 +22,19 @@ class Classes:
     historical: Floats
     confidence: Floats
     unsplit_groups: tuple[Hashable, ...] = ()  # groups with fewer than two distinct scores
+
+
+def split_at(scores: Floats, threshold: float) -> Classes:
+    """Historical from the threshold up. Where scores are probabilities, confidence is that of the verdict."""
+    scored = np.isfinite(scores)
+    historical = np.where(scored, scores >= threshold, np.nan)
+    if not are_probabilities(scores):
+        return Classes(historical, np.full(len(scores), np.nan))
+    return Classes(historical, np.where(scored, np.where(historical == 1, scores, 1 - scores), np.nan))
+
+
+def are_probabilities(scores: Floats) -> bool:
+    return not ((scores < 0) | (scores > 1)).any()
 
 
 def silhouettes(values: Floats, upper: Flags) -> Floats:

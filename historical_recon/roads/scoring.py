@@ -9,13 +9,14 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Integers, Texts, mean_by
 from ..errors import InputError
+from ..geo.areas import Area, Polygon, map_polygons
 from ..geo.crs import Reprojector
 from ..geo.ground import ground_lengths
 from ..geo.lines import Lines
 from ..geo.raster import Raster
-from ..progress import Progress, map_in_threads
+from ..progress import Progress, Stage, map_in_threads
 from .cross_sections import cross_sections
-from .evidence import Evidence, Method, Status
+from .evidence import Case, Evidence, Method, Status
 from .sheets import Sheet
 
 
@@ -25,6 +26,16 @@ class Roads:
     lines: Lines
     crs: str
     left_out: Flags  # lines whose tags say that they are no roads
+    labels: Floats  # the user's 1 or 0, or NaN
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    """The sheets of one date, and where they count."""
+
+    sheets: Sequence[Sheet]
+    reprojector: Reprojector
+    coverage: Sequence[Polygon] | None = None  # in the roads' CRS
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,53 +47,92 @@ class Scores:
     coverage: Floats
     status: Texts  # None where there is a score
     length_m: Floats
+    offset_m: Floats
 
 
-def score_roads(
-    roads: Roads, sheets: Sequence[Sheet], method: Method, reprojector: Reprojector, progress: Progress
-) -> Scores:
-    count, lengths = roads.lines.count, ground_lengths(roads.lines, roads.crs)
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What one sheet says of the roads near it."""
+
+    sheet: Sheet
+    numbers: Integers
+    lines: Lines
+    evidence: Evidence
+
+
+def score_roads(roads: Roads, atlas: Atlas, method: Method, progress: Progress) -> tuple[Scores, list[Reading]]:
+    lengths = ground_lengths(roads.lines, roads.crs)
     _check_usable(roads, lengths)
     usable = roads.lines.keep_parts((~roads.left_out & (lengths > 0))[roads.lines.owners])
 
-    def examine(sheet: Sheet, progress: Progress) -> tuple[Integers, Evidence | None, Floats]:
-        numbers, lines = _on_sheet(usable, roads.crs, sheet, reprojector)
-        evidence = method.examine(Raster(sheet.source), lines, progress) if len(lines.sizes) else None
-        return numbers, evidence, _centrality(lines, sheet)
+    def read(sheet: Sheet, progress: Progress) -> Reading | None:
+        numbers, lines = _on_sheet(usable, roads.crs, sheet, atlas.reprojector)
+        if not len(lines.sizes):
+            return None
+        raster = Raster(sheet.source)
+        case = Case(raster, _map_area(raster, atlas, roads.crs, Stage(progress, 0, 0.05)), lines, roads.labels[numbers])
+        return Reading(sheet, numbers, lines, method.examine(case, Stage(progress, 0.05, 1)))
 
-    names, status = np.full(count, None), np.full(count, Status.UNCOVERED.value, object)
-    score, coverage, best = np.full(count, np.nan), np.zeros(count), np.full(count, -np.inf)
-    for sheet, (numbers, evidence, centrality) in zip(sheets, map_in_threads(examine, sheets, progress), strict=True):
-        if evidence is None:
-            continue
-        # Of two sheets that cover a road alike, the one that has it nearer its middle is less likely to show collar.
-        claim = np.round(evidence.coverage, 6) + 1e-7 * centrality
-        wins = np.isfinite(evidence.score) & (claim > best[numbers])
-        won = numbers[wins]
-        names[won], status[won], best[won] = sheet.name, None, claim[wins]
-        score[won], coverage[won] = evidence.score[wins], evidence.coverage[wins]
-    if np.isinf(best).all():
+    readings = [reading for reading in map_in_threads(read, atlas.sheets, progress, method.MOST_AT_ONCE) if reading]
+    scores = _best_readings(readings, np.nan_to_num(lengths))
+    if not any(scores.sheet):
+        sheets = atlas.sheets
         where = f"the sheet '{sheets[0].source.path}'" if len(sheets) == 1 else f"any of the {len(sheets)} sheets"
-        raise InputError(
-            f"No road of '{roads.name}' lies on {where}: check that they overlap and that each has its true CRS."
-        )
-    status[lengths == 0] = Status.NO_GEOMETRY.value
-    status[roads.left_out] = Status.NOT_A_ROAD.value
-    return Scores(names, score, coverage, status, np.nan_to_num(lengths))
+        where += "" if atlas.coverage is None else " within the coverage polygons"
+        raise InputError(f"No road of '{roads.name}' lies on {where}: check that they overlap and that each has its true CRS.")
+    scores.status[lengths == 0] = Status.NO_GEOMETRY.value
+    scores.status[roads.left_out] = Status.NOT_A_ROAD.value
+    marked = np.isfinite(roads.labels)
+    scores.score[marked], scores.status[marked] = roads.labels[marked], None
+    return scores, readings
 
 
-def section_lines(
-    roads: Roads, scores: Scores, sheets: Sequence[Sheet], spacing_m: float, length_m: float, reprojector: Reprojector
-) -> Iterator[tuple[Integers, Floats]]:
-    """Sheet by sheet, each cross-section's road and its two ends in the roads' CRS."""
-    for sheet in sheets:
-        scored_here = roads.lines.keep_parts((scores.sheet == sheet.name)[roads.lines.owners])
-        numbers, lines = _on_sheet(scored_here, roads.crs, sheet, reprojector)
-        if len(lines.sizes):
-            sections = cross_sections(lines, sheet.grid, spacing_m)
-            inside = sheet.grid.holds(*sheet.grid.to_pixels(sections.stations.points).T)
-            ends = reprojector.move(sections.ends(length_m)[inside].reshape(-1, 2), sheet.grid.crs, roads.crs)
-            yield numbers[sections.stations.lines[inside]], ends.reshape(-1, 2, 2)
+def section_lines(readings: Sequence[Reading], scores: Scores, spacing_m: float, length_m: float) -> Iterator[tuple[Sheet, Integers, Floats]]:
+    """Sheet by sheet, each cross-section's road and its two ends, in the sheet's CRS."""
+    for reading in readings:
+        grid, sections = reading.sheet.grid, cross_sections(reading.lines, reading.sheet.grid, spacing_m)
+        roads = reading.numbers[sections.stations.lines]
+        used = grid.holds(*grid.to_pixels(sections.stations.points).T) & (scores.sheet[roads] == reading.sheet.name)
+        yield reading.sheet, roads[used], sections.ends(length_m)[used]
+
+
+def moved_parts(readings: Sequence[Reading], scores: Scores, crs: str, reprojector: Reprojector) -> dict[int, list[Floats]]:
+    """By road, its parts where its sheet has them, in `crs`."""
+    moved: dict[int, list[Floats]] = {}
+    for reading in readings:
+        if (points := reading.evidence.moved) is not None:
+            lines = reading.lines.with_points(reprojector.move(points, reading.sheet.grid.crs, crs))
+            for road, path in zip(reading.numbers[lines.owners].tolist(), lines.paths(), strict=True):
+                if scores.sheet[road] == reading.sheet.name and np.isfinite(scores.offset_m[road]):
+                    moved.setdefault(road, []).append(path)
+    return moved
+
+
+def _best_readings(readings: Sequence[Reading], lengths: Floats) -> Scores:
+    count = len(lengths)
+    names, status = np.full(count, None), np.full(count, Status.UNCOVERED.value, object)
+    scores = Scores(names, np.full(count, np.nan), np.zeros(count), status, lengths, np.full(count, np.nan))
+    best = np.full(count, -np.inf)
+    for reading in readings:
+        evidence = reading.evidence
+        scored = np.isfinite(evidence.score)
+        reasons = np.full(len(scored), None) if evidence.status is None else evidence.status
+        # Of two sheets that cover a road alike, the one that has it nearer its middle is less likely to show collar.
+        claim = 2 * scored + np.round(evidence.coverage, 6) + 1e-7 * _centrality(reading.lines, reading.sheet)
+        wins = (scored | reasons.astype(bool)) & (claim > best[reading.numbers])
+        won = reading.numbers[wins]
+        names[won], status[won], best[won] = reading.sheet.name, reasons[wins], claim[wins]
+        scores.score[won], scores.coverage[won] = evidence.score[wins], evidence.coverage[wins]
+        if evidence.offset_m is not None:
+            scores.offset_m[won] = evidence.offset_m[wins]
+    return scores
+
+
+def _map_area(raster: Raster, atlas: Atlas, crs: str, progress: Progress) -> Area:
+    grid, area = raster.grid, Area(raster.grid)
+    if atlas.coverage is not None:
+        area = area.within(map_polygons(atlas.coverage, lambda at: grid.to_pixels(atlas.reprojector.move(at, crs, grid.crs))))
+    return area
 
 
 def _check_usable(roads: Roads, lengths: Floats) -> None:

@@ -3,10 +3,12 @@ from qgis.core import (
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterNumber,
 )
 
 from ...numerals import read_numbers
-from ...roads.clustering import split_by_ckmeans
+from ...roads.clustering import EVEN_ODDS, are_probabilities, split_at, split_by_ckmeans
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
@@ -16,6 +18,8 @@ from ..styles import style_verdicts
 from ..table import INTEGER, REAL, Column, Table
 from ..writing import Output, write_outputs
 
+RULES = ["ckmeans", "threshold"]
+
 
 class Binarize(Algorithm):
     ID = "binarize"
@@ -24,8 +28,10 @@ class Binarize(Algorithm):
     TAGS = "road, score, cluster, ckmeans, silhouette, classify, threshold"
     HELP = (
         "Splits road scores into historical and later.",
-        "ck-means finds the best two clusters, and the upper is 'historical'. 'confidence' is each road's "
-        "silhouette: near 1 deep inside its cluster, near 0 or below at the boundary.",
+        "For the paper's scores use 'ckmeans'. It finds the best two clusters, and the upper is 'historical'. "
+        "'confidence' is the silhouette: near 1 deep inside a cluster, near 0 or below at the boundary.",
+        "For adaptive scores use 'threshold', which does not force a split. 'confidence' is the score of a "
+        "historical road, and 1 minus the score of a later one.",
     )
 
     def declare(self) -> None:
@@ -35,8 +41,16 @@ class Binarize(Algorithm):
         )
         self.add(QgsProcessingParameterField("FIELD", "Score field", "score", "INPUT"), "Higher means more likely old.")
         self.add(
+            QgsProcessingParameterEnum("RULE", "Rule", RULES, defaultValue=RULES[0], usesStaticStrings=True),
+            "'ckmeans' for the paper's method, 'threshold' for the adaptive one.",
+        )
+        self.add(
+            QgsProcessingParameterNumber("THRESHOLD", "Threshold", Qgis.ProcessingNumberParameterType.Double, EVEN_ODDS),
+            "For the threshold rule: the least score of a historical road.",
+        )
+        self.add(
             QgsProcessingParameterField("GROUP_FIELD", "Cluster separately by", None, "INPUT", optional=True),
-            "Choose 'sheet', as sheets differ in contrast. Leave it empty to cluster the whole area at once.",
+            "For ck-means. Choose 'sheet', as sheets differ in contrast. Empty clusters the whole area at once.",
         )
         self.add(
             QgsProcessingParameterFeatureSink("OUTPUT", "Historical roads"),
@@ -47,16 +61,20 @@ class Binarize(Algorithm):
         source, field = call.table("INPUT"), call.text("FIELD")
         score_index = source.field_index(field)
         group_index = source.field_index(call.text("GROUP_FIELD")) if call.text("GROUP_FIELD") else None
+        rule, threshold = call.choice("RULE"), call.number("THRESHOLD")
         destination = call.destination("OUTPUT")
 
         def job(feedback: Feedback) -> Results:
             features, where = source.read(feedback.stage(0, 0.3)), f"the field '{field}' of '{source.name}'"
             scores = read_numbers(column(features, score_index), where)
-            groups = [None] * len(features) if group_index is None else column(features, group_index)
-            classes = split_by_ckmeans(
-                scores, (str(group).strip() for group in groups), where, feedback.stage(0.3, 0.4)
-            )
-            warn_of_unsplit_groups(feedback, classes)
+            if rule == "threshold":
+                classes = split_at(scores, threshold)
+            else:
+                groups = [None] * len(features) if group_index is None else column(features, group_index)
+                classes = split_by_ckmeans(scores, (str(group).strip() for group in groups), where, feedback.stage(0.3, 0.4))
+                warn_of_unsplit_groups(feedback, classes)
+                if are_probabilities(scores):
+                    feedback.warn("ck-means always makes two classes. If these are adaptive scores, use RULE=threshold.")
             columns = [
                 Column("historical", INTEGER, classes.historical),
                 Column("confidence", REAL, classes.confidence),

@@ -1,14 +1,15 @@
 import numpy as np
 from qgis.core import QgsProcessingOutputNumber
 
-from ...roads.clustering import split_by_ckmeans
+from ...roads.clustering import EVEN_ODDS, split_at, split_by_ckmeans
 from ...roads.evidence import Status
 from ...setup.packages import require
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
 from ..road_log import log_kilometres, log_statuses, warn_of_unsplit_groups
-from ..road_scoring import RoadScoring, declare_scoring
+from ..road_parameters import declare_scoring
+from ..road_scoring import RoadScoring
 from ..styles import style_verdicts
 from ..table import INTEGER, REAL, TEXT, Column
 
@@ -22,6 +23,8 @@ class ReconstructRoads(Algorithm):
         "Tells which of today's roads are drawn on old map sheets.",
         "'historical' is 1 for a road that the map shows, 0 for a later one, and empty where the map cannot tell; "
         "'status' then says why. All the roads' own attributes are kept.",
+        "With the adaptive method, 'score' is the estimated chance that the map draws the road, and 'confidence' "
+        "the chance that the verdict is right.",
         "Only roads that still exist are found. Give the sheets of one date at a time.",
     )
 
@@ -36,11 +39,15 @@ class ReconstructRoads(Algorithm):
         scoring = RoadScoring(call)
 
         def job(feedback: Feedback) -> Results:
-            require("ckwrap")  # before the long part
+            if not scoring.adaptive:
+                require("ckwrap")  # before the long part
             scored = scoring.score(feedback)
             scores, where = scored.scores, f"the roads of '{scored.layer.roads.name}' on these sheets"
-            classes = split_by_ckmeans(scores.score, scores.sheet, where, feedback.stage(0.8, 0.8))
-            warn_of_unsplit_groups(feedback, classes)
+            if scoring.adaptive:
+                classes = split_at(scores.score, EVEN_ODDS)
+            else:
+                classes = split_by_ckmeans(scores.score, scores.sheet, where, feedback.stage(0.8, 0.8))
+                warn_of_unsplit_groups(feedback, classes)
             unknown, status = np.isnan(classes.historical), scores.status.copy()
             status[unknown & np.isfinite(scores.score)] = Status.TOO_FEW_SCORES.value
             columns = [

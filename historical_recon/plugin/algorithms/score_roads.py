@@ -2,7 +2,8 @@ from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
 from ..road_log import log_kilometres, log_statuses
-from ..road_scoring import RoadScoring, declare_scoring
+from ..road_parameters import declare_scoring
+from ..road_scoring import RoadScoring
 from ..styles import style_scores
 from ..table import TEXT, Column
 

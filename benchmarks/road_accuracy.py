@@ -1,0 +1,121 @@
+"""How right the road methods are. Name sections to run only those."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import permutations, product
+
+import numpy as np
+
+from historical_recon.roads.adaptive.method import AdaptiveMethod
+from historical_recon.roads.adaptive.tuning import Tuning
+from historical_recon.roads.clustering import EVEN_ODDS
+from historical_recon.roads.indicator import PaperMethod
+from synthetic.styles import STYLES
+
+from .road_cases import MAPS, Labelled, Outcome, generated_case, labelled_cases, real_case
+
+ADAPTIVE, PAPER = AdaptiveMethod(), PaperMethod()
+FIGURES = ("F1", "F1 by length", "AUC")
+
+
+def heading(*titles: str) -> None:
+    print(f"\n| {' | '.join(titles)} |\n|{'---|' * len(titles)}")
+
+
+def row(*cells: str | float) -> None:
+    print(f"| {' | '.join(cell if isinstance(cell, str) else f'{cell:.3f}' for cell in cells)} |", flush=True)
+
+
+def sheet_row(title: str, outcomes: Iterable[Outcome]) -> None:
+    figures = np.array([outcome.figures() for outcome in outcomes])
+    row(title, *figures[:, 0], figures[:, 0].mean(), figures[:, 2].mean())
+
+
+def methods(cases: Sequence[Labelled]) -> None:
+    heading("Method", "Sheet", *FIGURES)
+    paper = [case.outcome(PAPER) for case in cases]
+    all_old = [replace(one, score=np.ones_like(one.score), historical=np.ones_like(one.score)) for one in paper]
+    adaptive = [case.outcome(ADAPTIVE) for case in cases]
+    for title, outcomes in (("adaptive", adaptive), ("paper", paper), ("every road is old", all_old)):
+        figures, samples = [one.figures() for one in outcomes], [one.resampled(seed) for seed, one in enumerate(outcomes)]
+        names = [*(case.name for case in cases), "mean"]
+        for name, values, sample in zip(names, [*figures, np.mean(figures, 0)], [*samples, np.mean(samples, 0)], strict=True):
+            low, high = np.quantile(sample, [0.025, 0.975], axis=0)
+            row(title, name, *(f"{values[i]:.3f} ({low[i]:.2f} to {high[i]:.2f})" for i in range(len(FIGURES))))
+    heading("Adaptive confidence", "Segments", "Right")
+    score, truth = (np.concatenate([getattr(one, name) for one in adaptive]) for name in ("score", "truth"))
+    confidence = np.maximum(score, 1 - score)
+    for least, most in ((0.5, 0.8), (0.8, 0.95), (0.95, 0.99), (0.99, 1)):
+        chosen = (confidence >= least) & ((confidence < most) | (most == 1))
+        row(f"{least} to {most}", str(chosen.sum()), f"{np.mean((score >= EVEN_ODDS)[chosen] == truth[chosen]):.0%}")
+
+
+def steps(cases: Sequence[Labelled]) -> None:
+    heading("Step", *(case.name for case in cases), "Mean F1", "Mean AUC")
+    tuning, full = Tuning(align=False, learned_share=0, exclusive=False, network_weight=0), Tuning()
+    for title, change in (
+        ("road finder, traced along strokes", {}),
+        ("+ alignment", {"align": True}),
+        ("+ the sheet's own symbol", {"learned_share": full.learned_share}),
+        ("+ one road per drawn road", {"exclusive": True}),
+        ("+ the network", {"network_weight": full.network_weight}),
+    ):
+        tuning = replace(tuning, **change)  # type: ignore[arg-type]
+        sheet_row(title, (case.outcome(AdaptiveMethod(tuning=tuning)) for case in cases))
+
+
+def robustness(cases: Sequence[Labelled]) -> None:
+    heading("Change", *(case.name for case in cases), "Mean F1", "Mean AUC")
+    for title, east, north in (("none", 0, 0), ("roads 100 m east", 100, 0), ("roads 100 m south-west", -71, -71)):
+        sheet_row(title, (case.shifted(east, north).outcome(ADAPTIVE) for case in cases))
+    sheet_row("half the resolution", (case.halved().outcome(ADAPTIVE) for case in cases))
+    for given, (side, title) in product((0, 1), enumerate(("no LABELS", "the other half as LABELS"))):
+        sheet_row(f"half {given + 1}, {title}", (case.halves(given)[side].outcome(ADAPTIVE) for case in cases))
+
+
+def wrong_sheets(cases: Sequence[Labelled]) -> None:
+    heading("Roads", "On the sheet", "Length with a verdict")
+    for roads, sheet in permutations(cases, 2):
+        score, lengths = roads.moved_onto(sheet).scores(ADAPTIVE)
+        row(roads.name, sheet.name, f"{lengths[np.isfinite(score)].sum() / lengths.sum():.0%}")
+    heading("Unlabelled sheet", "Historical, of the length with a verdict")
+    for name in sorted({folder.name for folder in MAPS.iterdir()} - {case.name for case in cases}):
+        score, lengths = real_case(name).scores(ADAPTIVE)
+        row(name, f"{lengths[score >= EVEN_ODDS].sum() / lengths[np.isfinite(score)].sum():.1%}")
+
+
+def left_out(cases: Sequence[Labelled]) -> None:
+    """Each sheet's figures with the constants that are best on the other three."""
+    grid = [
+        Tuning(vote_weight=votes, finder_bias=bias, learned_share=share)
+        for votes, bias, share in product((0.7, 1.0, 1.5), (2.0, 2.5, 3.0), (0.4, 0.6, 0.8))
+    ]
+    figures = np.array([[case.outcome(AdaptiveMethod(tuning=tuning)).figures() for case in cases] for tuning in grid])
+    heading("Left out", "Vote weight, finder bias, learned share", *FIGURES)
+    results = []
+    for index, case in enumerate(cases):
+        best = int(np.delete(figures[..., 0], index, axis=1).mean(axis=1).argmax())
+        results.append(figures[best, index])
+        row(case.name, f"{grid[best].vote_weight}, {grid[best].finder_bias}, {grid[best].learned_share}", *results[-1])
+    row("mean", "", *np.mean(results, axis=0))
+    print(f"\nMean F1 over the grid: {figures[..., 0].mean(axis=1).min():.3f} to {figures[..., 0].mean(axis=1).max():.3f}")
+
+
+def generated(_: Sequence[Labelled]) -> None:
+    heading("Generated style", "Adaptive F1", "Adaptive AUC", "Paper F1", "Paper AUC")
+    for seed, style in enumerate(STYLES, start=100):
+        case = generated_case(style, seed)
+        row(style, *case.outcome(ADAPTIVE).figures()[::2], *case.outcome(PAPER).figures()[::2])
+
+
+USUAL: list[Callable[[Sequence[Labelled]], None]] = [methods, steps, robustness, wrong_sheets, generated]
+
+if __name__ == "__main__":
+    sections = {section.__name__: section for section in (*USUAL, left_out)}
+    labelled = labelled_cases()
+    for section in [sections[name] for name in sys.argv[1:]] or USUAL:
+        if labelled or section is generated:
+            section(labelled)
+        else:
+            print(f"Skipping {section.__name__}: the labelled sheets in {MAPS} are absent.")

@@ -1,0 +1,1 @@
+"""What training and inference share. It needs neither QGIS nor GDAL."""

@@ -1,0 +1,123 @@
+"""How far from their true places a sheet draws things, as a smooth field, and whether it fits the roads at all."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...arrays import Floats, Integers
+from ...contract.road_finder import DIRECTIONS, direction_of
+from ...progress import Progress, Stage
+from ...setup.packages import require
+from .finder import LEVELS_PER_LOG_ODDS, RoadOdds
+from .network import Track
+
+REACH_M = 300.0
+MOST_SHIFTS = 28  # to each side, in one search
+CELL_PIXELS = 40
+STATION_PIXELS = 8
+MOST_VOTES = 12e6  # cells times shifts
+DRIFT_PIXELS = 2.8  # the usual change of the shift from one cell to the next
+MEMORY = 0.95
+BLOCK = 512  # stations gathered at once
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    shifts: Floats  # rows, columns, and metres right and down, at the centres of cells
+    cell_m: float
+
+    def at(self, places: Floats) -> Floats:
+        interpolate, where = require("scipy.ndimage").map_coordinates, (places / self.cell_m - 0.5).T[::-1]
+        return np.column_stack([interpolate(self.shifts[..., axis], where, order=1, mode="nearest") for axis in (0, 1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """For each half of the strokes, each cell and each trial shift, how much road lies under the shifted roads."""
+
+    halves: Floats  # 2, rows, columns, shifts down, shifts right
+    cell_m: float
+    step_m: float
+    drift: float  # in steps
+
+
+def gather_votes(odds: RoadOdds, track: Track, size_m: Floats, reach_m: float, progress: Progress) -> Votes:
+    """Shifts are tried in steps of the odds' own pixels, or of several where that would be too many."""
+    cv2, cell_m = require("cv2"), max(0.6 * reach_m, CELL_PIXELS * odds.pixel_m)
+    columns, rows = (size_m // cell_m + 1).astype(int)
+    pool = int(np.ceil(reach_m / odds.step_m / min(MOST_SHIFTS, np.sqrt(MOST_VOTES / (rows * columns)) / 2)))
+    step_m = pool * odds.step_m
+    reach = int(np.ceil(reach_m / step_m))
+    halves = np.zeros((2 * rows * columns, 2 * reach + 1, 2 * reach + 1), np.float32)
+    cell_column, cell_row = (track.points // cell_m).astype(int).clip(0, [columns - 1, rows - 1]).T
+    cells = (_half_of(track.strokes) * rows + cell_row) * columns + cell_column
+    directions = direction_of(track.headings)
+    chances = (1 / (1 + np.exp(-np.arange(256, dtype=np.uint8).view(np.int8) / LEVELS_PER_LOG_ODDS))).astype(np.float32)
+    for direction in range(DIRECTIONS):
+        progress.advance(direction / DIRECTIONS)
+        plane = cv2.LUT(odds.levels[direction].view(np.uint8), chances)
+        if pool > 1:
+            plane = cv2.dilate(plane, np.ones((pool, pool), np.uint8), anchor=(0, 0))[::pool, ::pool]
+        plane = plane - cv2.blur(plane, (15, 15))  # or roads would slide towards wherever the map is busiest
+        windows = sliding_window_view(np.pad(plane, reach), (2 * reach + 1,) * 2)
+        stations = np.flatnonzero(directions == direction)
+        stations = stations[np.argsort(cells[stations], kind="stable")]
+        column, row = (track.points[stations] // step_m).astype(int).clip(0, np.array(plane.shape[::-1]) - 1).T
+        for start in range(0, len(stations), BLOCK):
+            block = slice(start, start + BLOCK)
+            distinct, which = np.unique(cells[stations[block]], return_inverse=True)
+            weights = (which == np.arange(len(distinct))[:, None]) * track.spans[stations[block]].astype(np.float32)
+            gathered = windows[row[block], column[block]]
+            halves[distinct] += (weights @ gathered.reshape(len(which), -1)).reshape(-1, *halves.shape[1:])
+    halves /= STATION_PIXELS * odds.pixel_m
+    return Votes(halves.reshape(2, rows, columns, *halves.shape[1:]), cell_m, step_m, DRIFT_PIXELS * odds.pixel_m / step_m)
+
+
+def best_field(votes: Votes, weight: float, progress: Progress) -> Field:
+    shifts = _solve(weight * votes.halves.sum(axis=0), votes.drift, progress)
+    return Field(shifts * votes.step_m, votes.cell_m)
+
+
+def fit(votes: Votes, progress: Progress) -> float:
+    """How far above chance, in standard deviations, each half of the strokes lies on roads when the other aligns it."""
+    reach, total = votes.halves.shape[-1] // 2, 0.0
+    for half in (0, 1):
+        stage = Stage(progress, half / 2, (half + 1) / 2)
+        shifts = _solve(votes.halves[half], votes.drift, stage)
+        right, down = (np.rint(shifts).astype(int) + reach).transpose(2, 0, 1)
+        total += votes.halves[1 - half][(*np.indices(right.shape), down, right)].sum()
+    variance = np.vdot(votes.halves, votes.halves) / (2 * reach + 1) ** 2
+    return float(total / np.sqrt(variance)) if variance > 0 else 0.0
+
+
+def _half_of(strokes: Integers) -> Integers:
+    return np.random.default_rng(0).integers(2, size=strokes.max(initial=0) + 1)[strokes]
+
+
+def _solve(votes: Floats, drift: float, progress: Progress) -> Floats:
+    """Each cell's likeliest shift given all cells, by passing beliefs along rows and columns in turn."""
+    side = votes.shape[-1]
+    gaps = np.arange(side)[:, None] - np.arange(side)
+    spread = (1 + (gaps / max(drift, 0.4)) ** 2 / 3) ** -2  # long-tailed, for folds and pasted joins
+    spread = (spread / spread.sum(axis=1).max()).astype(np.float32)
+
+    def sweep(own: Floats, stage: int) -> Floats:
+        progress.advance(stage / 4)
+        total = own.copy()
+        for order in (range(len(own)), range(len(own))[::-1]):
+            message = np.zeros_like(own[0])
+            for index in order:
+                total[index] += message
+                message += own[index]
+                message -= message.max(axis=(1, 2), keepdims=True)
+                message = MEMORY * np.log(spread @ np.exp(np.maximum(message, -30)) @ spread)
+        return total
+
+    belief = sweep(sweep(votes, 0).swapaxes(0, 1) / 2, 1).swapaxes(0, 1)
+    belief += sweep(sweep(votes.swapaxes(0, 1), 2).swapaxes(0, 1) / 2, 3)
+    belief -= belief.max(axis=(2, 3), keepdims=True)
+    chance, shifts = np.exp(np.maximum(belief, -30, out=belief), out=belief), np.arange(side) - side // 2
+    return np.stack([chance.sum(axis=2) @ shifts, chance.sum(axis=3) @ shifts], axis=-1) / chance.sum(axis=(2, 3))[..., None]

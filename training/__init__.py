@@ -1,0 +1,1 @@
+"""Training the models that the plugin ships. It needs PyTorch, and neither QGIS nor GDAL."""
