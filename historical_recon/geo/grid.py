@@ -58,7 +58,17 @@ class Grid:
     def holds(self, columns: Floats, rows: Floats) -> Flags:
         return (columns >= 0) & (columns < self.width) & (rows >= 0) & (rows < self.height)
 
+    def outline(self, per_side: int = 1) -> Floats:
+        """Pixel positions around the edge. The ring is open."""
+        return densify(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size, per_side)
+
     def lattice(self, count: int) -> Floats:
         """The pixel positions of the centres of `count` by `count` equal cells, row by row."""
         shares = (np.arange(count) + 0.5) / count
         return np.asarray(np.stack(np.meshgrid(shares, shares), axis=-1).reshape(-1, 2) * self.size)
+
+
+def densify(ring: Floats, pieces: int) -> Floats:
+    """An open ring with each edge cut into `pieces`, so that it can bend when it is transformed."""
+    steps = np.roll(ring, -1, axis=0) - ring
+    return np.asarray(ring[:, None] + steps[:, None] * (np.arange(pieces) / pieces)[:, None]).reshape(-1, 2)

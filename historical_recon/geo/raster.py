@@ -22,6 +22,7 @@ from .ground import ground_matrices
 WINDOW_BYTES = 16 * 2**20
 WHITE_LEVELS = (1, 255, 1023, 4095, 16383, 32767, 65535)
 WHITE_PROBE_PIXELS = 512
+GDAL_DEFAULT_GEOTRANSFORM = (0, 1, 0, 0, 0, 1)
 ValueRanges = tuple[tuple[float, float], ...]
 
 
@@ -65,6 +66,19 @@ class Raster:
         """The window's pixels, thinned to `shape` (rows, columns) if that is given."""
         return self._decode(*self._read_stored(window, shape))
 
+    def read_bytes(self, window: Window) -> tuple[NDArray[np.uint8], Flags]:
+        """The bands as whole numbers, and where they are valid. Several times as quick as `read` for 8-bit files."""
+        stored, masks = self._read_stored(window, None)
+        if stored.dtype == np.uint8 and self._palette is None and self._white == 255:
+            return stored, self._validity(stored, masks)
+        pixels = self._decode(stored, masks)
+        return (pixels.values + 0.5).clip(0, 255).astype(np.uint8), pixels.valid
+
+    @property
+    def band_count(self) -> int:
+        """Of what `read` gives: 1 or 3."""
+        return 3 if self._palette is not None else len(self._bands)
+
     def overview(self, most_pixels: int) -> Pixels:
         """The whole raster, thinned to at most `most_pixels` a side."""
         return self._decode(*self._stored_overview(most_pixels))
@@ -103,25 +117,35 @@ class Raster:
         problem = f"The raster '{self.source.path}' cannot be read, and may be damaged or cut short"
         return gdal_errors(InputError, problem, "copy or download it again")
 
-    def _open(self) -> gdal.Dataset:
+    def _open_file(self) -> gdal.Dataset:
         flags = gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR
         dataset = gdal.OpenEx(self.source.path, flags, open_options=list(self.source.open_options))
         if not dataset.RasterCount:
             raise InputError(f"'{self.source.path}' holds several rasters: add one to the project and choose that.")
+        return dataset
+
+    def _open(self) -> gdal.Dataset:
+        dataset = self._open_file()
         if dataset.GetGeoTransform(can_return_null=True) is None and dataset.GetGCPCount():
             self._unwarped = dataset  # the VRT does not keep its source alive
             return gdal.Warp("", dataset, format="VRT", dstAlpha=True)
         return dataset
 
+    def _geotransform(self) -> tuple[float, ...] | None:
+        terms = self._dataset.GetGeoTransform(can_return_null=True)
+        return None if terms is None or terms[1] * terms[5] == terms[2] * terms[4] else tuple(terms)
+
+    def _crs(self) -> str:
+        reference = self._dataset.GetSpatialRef() or self._dataset.GetGCPSpatialRef()
+        return self.source.crs or (reference.ExportToWkt(["FORMAT=WKT2"]) if reference else "")
+
     def _read_grid(self) -> Grid:
-        path, geotransform = self.source.path, self._dataset.GetGeoTransform(can_return_null=True)
-        if geotransform is None or geotransform[1] * geotransform[5] == geotransform[2] * geotransform[4]:
+        path, geotransform, crs = self.source.path, self._geotransform(), self._crs()
+        if geotransform is None:
             raise InputError(f"The raster '{path}' is not georeferenced: place it with the Georeferencer first.")
-        reference = self._dataset.GetSpatialRef()
-        crs = self.source.crs or (reference.ExportToWkt(["FORMAT=WKT2"]) if reference else "")
         if not crs:
             raise InputError(f"The raster '{path}' has no CRS: set one in its layer properties, or assign one to it.")
-        grid = Grid(self._dataset.RasterXSize, self._dataset.RasterYSize, tuple(geotransform), crs)
+        grid = Grid(self._dataset.RasterXSize, self._dataset.RasterYSize, geotransform, crs)
         if not np.isfinite(ground_matrices(grid.centre[None], crs)).all():
             raise InputError(f"The coordinates of the raster '{path}' are impossible in its CRS: set its true CRS.")
         return grid
@@ -187,6 +211,26 @@ class Raster:
         brightest = float(stored[:, self._validity(stored, masks)].max(initial=0))
         # Cubic resampling overshoots white a little.
         return next((level for level in WHITE_LEVELS if brightest <= 1.25 * level), brightest)
+
+
+class Scan(Raster):
+    """A raster's own pixels, placed or not. Unplaced, its grid is as QGIS draws it: x is the column, y minus the row."""
+
+    def _open(self) -> gdal.Dataset:
+        return self._open_file()
+
+    def _read_grid(self) -> Grid:
+        geotransform = self._geotransform()
+        self.has_geotransform = geotransform not in (None, GDAL_DEFAULT_GEOTRANSFORM)
+        if geotransform and self.has_geotransform:
+            return Grid(self._dataset.RasterXSize, self._dataset.RasterYSize, geotransform, self._crs())
+        return Grid(self._dataset.RasterXSize, self._dataset.RasterYSize, (0, 1, 0, 0, 0, -1), "")
+
+    def embedded_points(self) -> tuple[Floats, Floats, str]:
+        """The pixel positions, map positions and CRS of the file's own control points."""
+        rows = [(point.GCPPixel, point.GCPLine, point.GCPX, point.GCPY) for point in self._dataset.GetGCPs()]
+        table = np.array(rows, float).reshape(-1, 4)
+        return table[:, :2], table[:, 2:], self._crs()
 
 
 def _picture_bands(bands: list[gdal.Band]) -> list[gdal.Band]:

@@ -1,0 +1,1 @@
+"""Placing scans and photographs: control points, transforms, matching, neatlines and mosaics."""

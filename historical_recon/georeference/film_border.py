@@ -1,0 +1,50 @@
+"""The picture inside a dark border: unexposed film, or the scanner's bed around a sheet."""
+
+import numpy as np
+
+from ..arrays import Flags, Floats
+from ..geo.thumbnail import Grey
+from ..setup.packages import require
+
+BLACK = 48  # no border is lighter
+BORDER_TOLERANCE = 10
+LEAST_DARK_RIM = 0.5
+# As shares of the image's side:
+LETTERING = 0.025  # anything light that is narrower than this is writing on the border
+DEEPEST_MARK = 0.04  # fiducial marks reach no further into the picture; dark ground does
+FRINGE = 0.003  # the border fades into the picture over this
+# A picture is large and nearly a rectangle. An island in a dark sea is not.
+LEAST_AREA, LEAST_SQUARENESS, LEAST_PIECE = 0.4, 0.85, 0.01
+
+
+def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
+    cv2 = require("cv2")
+    side = np.sqrt(valid.sum())
+
+    def shrunk(mask: Grey, share: float) -> Grey:
+        kernel = np.ones((2 * max(1, round(share * side)) + 1,) * 2, np.uint8)
+        return cv2.erode(mask, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+
+    shown = valid.view(np.uint8)
+    if (grey[shown > shrunk(shown, 0)] < BLACK).mean() < LEAST_DARK_RIM:
+        return None
+    flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) <= BORDER_TOLERANCE / 2
+    border = grey[(shown > shrunk(shown, LETTERING)) & flat & (grey < BLACK)]  # dark ground has texture
+    if len(border) < side:
+        return None
+    light = ((grey > np.quantile(border, 0.6) + BORDER_TOLERANCE) & valid).view(np.uint8)
+    letter = np.ones((round(LETTERING * side) | 1,) * 2, np.uint8)
+    light = cv2.morphologyEx(
+        cv2.medianBlur(light, 3), cv2.MORPH_OPEN, letter, borderType=cv2.BORDER_CONSTANT, borderValue=0
+    )
+    outlines = cv2.findContours(light, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    pieces = [outline for outline in outlines if cv2.contourArea(outline) > LEAST_PIECE * side**2]
+    if sum(map(cv2.contourArea, pieces)) < LEAST_AREA * side**2:
+        return None
+    hull = cv2.convexHull(np.concatenate(pieces))
+    if cv2.contourArea(hull) < LEAST_SQUARENESS * np.prod(cv2.minAreaRect(hull)[1]):
+        return None
+    picture = shrunk(cv2.fillConvexPoly(np.zeros_like(light), hull, 1), DEEPEST_MARK)
+    cv2.drawContours(picture, pieces, -1, 1, cv2.FILLED)
+    outlines = cv2.findContours(shrunk(picture, FRINGE), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return np.asarray(cv2.approxPolyDP(max(outlines, key=cv2.contourArea), 1, True)[:, 0] + 0.5)

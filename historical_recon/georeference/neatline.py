@@ -1,0 +1,30 @@
+"""The part of a raster that shows the ground: inside a sheet's neatline, or inside a film's border."""
+
+from ..arrays import Floats
+from ..geo.grid import Window
+from ..geo.raster import Raster
+from ..geo.thumbnail import read_thumbnail, shrink
+from ..progress import SILENT, Progress
+from .collar import inside_collar, settle_on_line
+from .film_border import inside_dark_border
+
+THUMBNAIL_PIXELS = 1280  # a hairline survives this, on any sheet that a person can read
+DETAIL_PIXELS = 5120
+LEAST_PIXELS = 100
+
+
+def find_map_area(raster: Raster, progress: Progress = SILENT) -> Floats | None:
+    """An open ring of pixel positions (column, row), or None where there is nothing to cut."""
+    width, height = raster.grid.width, raster.grid.height
+    first = -(-max(width, height) // DETAIL_PIXELS)
+    second = -(-max(width, height) // (first * THUMBNAIL_PIXELS))
+    if min(width, height) // (first * second) < LEAST_PIXELS:
+        return None
+    detail, valid = read_thumbnail(raster, Window(0, 0, width, height), first, progress)
+    grey, valid = shrink(detail, valid, second)
+    if valid.sum() < LEAST_PIXELS**2:
+        return None
+    if (ring := inside_collar(grey, valid)) is not None:
+        return settle_on_line(ring * second, detail, 2 * second) * first
+    ring = inside_dark_border(grey, valid)
+    return None if ring is None else ring * second * first
