@@ -23,6 +23,17 @@ def spatial_reference(wkt: str) -> osr.SpatialReference:
     return reference
 
 
+def epsg_wkt(code: int) -> str:
+    with gdal_errors(InputError, f"The CRS EPSG:{code} is unknown", "repair this installation of QGIS"):
+        reference = osr.SpatialReference()
+        reference.ImportFromEPSG(code)
+        return str(reference.ExportToWkt(["FORMAT=WKT2"]))
+
+
+def same_crs(first: str, second: str) -> bool:
+    return first == second or bool(spatial_reference(first).IsSame(spatial_reference(second)))
+
+
 def apply_transformation(transformation: osr.CoordinateTransformation, points: Floats) -> Floats:
     """Points that have no place in the target CRS come back as NaN."""
     moved = np.empty((len(points), 2))

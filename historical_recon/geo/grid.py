@@ -21,6 +21,20 @@ class Window:
         column, row = int(columns.min()), int(rows.min())
         return cls(column, row, int(columns.max()) + 1 - column, int(rows.max()) + 1 - row)
 
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """Rows, then columns."""
+        return slice(self.row, self.row + self.height), slice(self.column, self.column + self.width)
+
+    def tiles(self, width: int, height: int) -> list[Window]:
+        """Row by row. Those at the far edges may be smaller."""
+        right, bottom = self.column + self.width, self.row + self.height
+        return [
+            Window(column, row, min(width, right - column), min(height, bottom - row))
+            for row in range(self.row, bottom, height)
+            for column in range(self.column, right, width)
+        ]
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -57,6 +71,23 @@ class Grid:
 
     def holds(self, columns: Floats, rows: Floats) -> Flags:
         return (columns >= 0) & (columns < self.width) & (rows >= 0) & (rows < self.height)
+
+    @property
+    def window(self) -> Window:
+        return Window(0, 0, self.width, self.height)
+
+    @property
+    def is_rotated(self) -> bool:
+        return bool(self.geotransform[2] or self.geotransform[4])
+
+    def window_over(self, pixels: Floats, margin: float = 0) -> Window | None:
+        """The part of the grid in the box around these positions, if any."""
+        known = pixels[np.isfinite(pixels).all(axis=-1)]
+        if not len(known):
+            return None
+        column, row = np.floor(known.min(axis=0) - margin).clip(0, self.size).astype(int).tolist()
+        right, bottom = np.ceil(known.max(axis=0) + margin).clip(0, self.size).astype(int).tolist()
+        return Window(column, row, right - column, bottom - row) if right > column and bottom > row else None
 
     def outline(self, per_side: int = 1) -> Floats:
         """Pixel positions around the edge. The ring is open."""

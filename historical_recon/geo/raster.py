@@ -22,6 +22,7 @@ from .ground import ground_matrices
 WINDOW_BYTES = 16 * 2**20
 WHITE_LEVELS = (1, 255, 1023, 4095, 16383, 32767, 65535)
 WHITE_PROBE_PIXELS = 512
+RGB = (gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand)
 GDAL_DEFAULT_GEOTRANSFORM = (0, 1, 0, 0, 0, 1)
 ValueRanges = tuple[tuple[float, float], ...]
 
@@ -46,6 +47,18 @@ class Pixels:
         return np.where(self.valid, self.values.mean(axis=0), np.float32("nan"))
 
 
+@dataclass(frozen=True)
+class Layout:
+    """A raster's bands: their GDAL type, and each one's colour interpretation."""
+
+    data_type: int
+    meanings: tuple[int, ...]
+
+    @classmethod
+    def picture(cls, bands: int) -> Layout:
+        return cls(gdal.GDT_Byte, RGB if bands == 3 else (gdal.GCI_GrayIndex,))
+
+
 class Raster:
     """An open raster. GDAL datasets are not thread-safe, so each thread opens its own."""
 
@@ -58,9 +71,14 @@ class Raster:
             self._bands = _picture_bands(bands)
             self._alpha = next((band for band in bands if band.GetColorInterpretation() == gdal.GCI_AlphaBand), None)
             self._mask = bands[0].GetMaskBand() if bands[0].GetMaskFlags() == gdal.GMF_PER_DATASET else None
-            self._nodata = [self._nodata_ranges(band) for band in self._bands]
+            self._opaque = [band for band in bands if band.GetColorInterpretation() != gdal.GCI_AlphaBand] or bands
+            self._nodata = {band: self._nodata_ranges(band) for band in self._opaque}
             self._palette = _palette(self._bands[0])
             self._cached = [*bands, *([self._mask] if self._mask else [])]
+
+    def close(self) -> None:
+        """Let go of the file now: Windows cannot remove an open one."""
+        self._dataset.Close()
 
     def read(self, window: Window, shape: tuple[int, int] | None = None) -> Pixels:
         """The window's pixels, thinned to `shape` (rows, columns) if that is given."""
@@ -73,6 +91,34 @@ class Raster:
             return stored, self._validity(stored, masks)
         pixels = self._decode(stored, masks)
         return (pixels.values + 0.5).clip(0, 255).astype(np.uint8), pixels.valid
+
+    def read_values(self, window: Window) -> tuple[NDArray[Any], Flags]:
+        """Every band but alpha, as `layout` describes them, and where they are valid."""
+        if self._is_coded:
+            return self.read_bytes(window)
+        stored, masks = self._read_stored(window, None, self._opaque)
+        return stored, self._validity(stored, masks, self._opaque)
+
+    @cached_property
+    def layout(self) -> Layout:
+        """Values stay as stored, but for palettes and packed bits, which cannot be interpolated."""
+        if self._is_coded:
+            return Layout.picture(self.band_count)
+        return Layout(self._opaque[0].DataType, tuple(band.GetColorInterpretation() for band in self._opaque))
+
+    @property
+    def _is_coded(self) -> bool:
+        return self._palette is not None or (self._bands[0].DataType == gdal.GDT_Byte and self._white != 255)
+
+    @property
+    def block_width(self) -> int:
+        """GDAL decodes whole blocks, and a block of a striped file is as wide as the raster."""
+        return int(self._bands[0].GetBlockSize()[0])
+
+    @property
+    def files(self) -> list[str]:
+        """All that it is read from: a VRT's sources too."""
+        return list(self._dataset.GetFileList() or ())
 
     @property
     def band_count(self) -> int:
@@ -102,8 +148,7 @@ class Raster:
         if not len(index):
             return
         window = Window.around(column, row)
-        # GDAL decodes whole blocks, and a block of a striped file is as wide as the raster.
-        block_width = self._bands[0].GetBlockSize()[0]
+        block_width = self.block_width
         pixel_bytes = self._dataset.RasterCount * gdal.GetDataTypeSize(self._bands[0].DataType) // 8
         by_rows = window.height >= window.width or block_width >= window.width
         if max(window.width, block_width) * window.height * pixel_bytes <= WINDOW_BYTES or window.height == 1:
@@ -156,13 +201,15 @@ class Raster:
         value = band.GetNoDataValue()
         return () if value is None else ((value, value),)
 
-    def _read_stored(self, window: Window, shape: tuple[int, int] | None) -> tuple[NDArray[Any], list[NDArray[Any]]]:
-        """The picture bands as stored, and the masks that are zero where there is no data."""
+    def _read_stored(
+        self, window: Window, shape: tuple[int, int] | None, bands: list[gdal.Band] | None = None
+    ) -> tuple[NDArray[Any], list[NDArray[Any]]]:
+        """The picture bands, or `bands`, as stored, and the masks that are zero where there is no data."""
         rows, columns = shape or (window.height, window.width)
         area = (window.column, window.row, window.width, window.height)
         size = {"buf_xsize": columns, "buf_ysize": rows}
         with self._reading():
-            stored = self._dataset.ReadAsArray(*area, band_list=[band.GetBand() for band in self._bands], **size)
+            stored = self._dataset.ReadAsArray(*area, band_list=[band.GetBand() for band in bands or self._bands], **size)
             masks = [band.ReadAsArray(*area, **size) for band in (self._alpha, self._mask) if band]
             for band in self._cached:
                 band.FlushCache()  # or GDAL's block cache grows to 5% of the machine's memory
@@ -180,11 +227,11 @@ class Raster:
         stored, masks = zip(*parts, strict=True)
         return np.concatenate(stored, axis=1), [np.concatenate(mask) for mask in zip(*masks, strict=True)]
 
-    def _validity(self, stored: NDArray[Any], masks: list[NDArray[Any]]) -> Flags:
-        valid = np.ones(stored.shape[1:], bool)
-        if all(self._nodata):
+    def _validity(self, stored: NDArray[Any], masks: list[NDArray[Any]], bands: list[gdal.Band] | None = None) -> Flags:
+        valid, nodata = np.ones(stored.shape[1:], bool), [self._nodata[band] for band in bands or self._bands]
+        if all(nodata):
             valid[:] = False
-            for band, ranges in zip(stored, self._nodata, strict=True):
+            for band, ranges in zip(stored, nodata, strict=True):
                 valid |= ~np.any([(band >= low) & (band <= high) for low, high in ranges], axis=0)
         if stored.dtype.kind == "f":
             valid &= np.isfinite(stored).all(axis=0)
@@ -214,7 +261,7 @@ class Raster:
 
 
 class Scan(Raster):
-    """A raster's own pixels, placed or not. Unplaced, its grid is as QGIS draws it: x is the column, y minus the row."""
+    """A raster's own pixels, placed or not. Unplaced, x is the column and y minus the row, as QGIS draws it."""
 
     def _open(self) -> gdal.Dataset:
         return self._open_file()
@@ -226,6 +273,12 @@ class Scan(Raster):
             return Grid(self._dataset.RasterXSize, self._dataset.RasterYSize, geotransform, self._crs())
         return Grid(self._dataset.RasterXSize, self._dataset.RasterYSize, (0, 1, 0, 0, 0, -1), "")
 
+    def dots_per_inch(self) -> float | None:
+        """The scanner's resolution, where a TIFF states it."""
+        tags = self._dataset.GetMetadata()
+        per_unit = {"2": 1, "3": 2.54}.get(tags.get("TIFFTAG_RESOLUTIONUNIT", "")[:1])
+        return float(tags.get("TIFFTAG_XRESOLUTION", 0)) * per_unit if per_unit else None
+
     def embedded_points(self) -> tuple[Floats, Floats, str]:
         """The pixel positions, map positions and CRS of the file's own control points."""
         rows = [(point.GCPPixel, point.GCPLine, point.GCPX, point.GCPY) for point in self._dataset.GetGCPs()]
@@ -235,9 +288,8 @@ class Scan(Raster):
 
 def _picture_bands(bands: list[gdal.Band]) -> list[gdal.Band]:
     by_meaning = {band.GetColorInterpretation(): band for band in reversed(bands)}
-    rgb = (gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand)
-    if all(meaning in by_meaning for meaning in rgb):
-        return [by_meaning[meaning] for meaning in rgb]
+    if all(meaning in by_meaning for meaning in RGB):
+        return [by_meaning[meaning] for meaning in RGB]
     opaque = [band for band in bands if band.GetColorInterpretation() != gdal.GCI_AlphaBand] or bands
     return opaque[:3] if len(opaque) >= 3 and not opaque[0].GetColorTable() else opaque[:1]
 

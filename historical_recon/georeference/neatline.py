@@ -1,7 +1,6 @@
 """The part of a raster that shows the ground: inside a sheet's neatline, or inside a film's border."""
 
 from ..arrays import Floats
-from ..geo.grid import Window
 from ..geo.raster import Raster
 from ..geo.thumbnail import read_thumbnail, shrink
 from ..progress import SILENT, Progress
@@ -20,7 +19,7 @@ def find_map_area(raster: Raster, progress: Progress = SILENT) -> Floats | None:
     second = -(-max(width, height) // (first * THUMBNAIL_PIXELS))
     if min(width, height) // (first * second) < LEAST_PIXELS:
         return None
-    detail, valid = read_thumbnail(raster, Window(0, 0, width, height), first, progress)
+    detail, valid = read_thumbnail(raster, raster.grid.window, first, progress)
     grey, valid = shrink(detail, valid, second)
     if valid.sum() < LEAST_PIXELS**2:
         return None

@@ -1,0 +1,87 @@
+"""Tell what a file's scan positions mean, from where each reading would put them on the scan."""
+
+from dataclasses import replace
+from pathlib import PurePath
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..geo.grid import Grid
+from ..geo.raster import Scan
+from .points import ControlPoints, Dialect
+
+UNITS = ("auto", "pixels", "map", "map_unrotated", "inches")
+OVERHANG = 0.02  # a torn corner's point may lie a little off the scan
+LEAST_SHARE_ON_SCAN = 0.75  # so that a mistyped point is a blunder, and no riddle
+LEAST_SPREAD = 0.03
+SAME_PIXEL = 0.25
+
+
+def locate(points: ControlPoints, scan: Scan, units: str = "auto") -> ControlPoints:
+    """The points with `source` as pixel positions."""
+    grid, scan_name = scan.grid, PurePath(scan.source.path).name
+    readings = _readings(points, scan)
+    if units != "auto" and points.dialect != Dialect.PIXELS:
+        readings = {name: pixels for name, pixels in readings.items() if name == units}
+    fitting = {name: pixels for name, pixels in readings.items() if _is_on(grid, pixels)}
+    if not fitting:
+        (left, low), (right, high) = points.source.min(axis=0), points.source.max(axis=0)
+        placed = "" if scan.has_geotransform else ", or were made on a placed copy of it and are in its map units"
+        raise InputError(
+            f"The scan positions in '{points.name}' (x {left:.7g} to {right:.7g}, y {low:.7g} to {high:.7g}) do not "
+            f"lie on '{scan_name}' ({grid.width} by {grid.height} px), so they belong to another image{placed}: "
+            "choose the raster that they were made on."
+        )
+    spread = {name: px for name, px in fitting.items() if (np.ptp(px, axis=0) / grid.size).max() > LEAST_SPREAD}
+    if not spread and units == "auto" and points.dialect != Dialect.PIXELS and len(points) > 2:
+        raise InputError(
+            f"The points of '{points.name}' would all lie in one spot of '{scan_name}', so their scan positions seem "
+            "to be in other units: choose the raster that they were made on, or state the units as SOURCE_UNITS."
+        )
+    first, *others = (spread or fitting).values()
+    if any(np.abs(other - first).max() > SAME_PIXEL for other in others):
+        raise InputError(
+            f"The scan positions in '{points.name}' fit '{scan_name}' in more than one way "
+            f"({', '.join(spread or fitting)}), and the file does not say which is meant: choose one as SOURCE_UNITS."
+        )
+    return replace(points, source=first, dialect=Dialect.PIXELS, image_size=None)
+
+
+def _readings(points: ControlPoints, scan: Scan) -> dict[str, Floats]:
+    source, grid = points.source, scan.grid
+    if points.dialect == Dialect.PIXELS:
+        return {"pixels": source * _download_scale(points, grid)}
+    upward = np.median(source[:, 1]) <= 0
+    readings = {}
+    if upward or points.dialect == Dialect.TABLE or not scan.has_geotransform:
+        readings["pixels"] = source * [1, -1 if upward else 1]
+    if scan.has_geotransform:
+        readings["map"] = grid.to_pixels(source)
+        if grid.is_rotated and points.dialect == Dialect.QGIS and grid.matrix.diagonal().all():
+            readings["map_unrotated"] = (source - grid.origin) / grid.matrix.diagonal()  # as QGIS converts them
+    elif points.dialect == Dialect.TABLE and (resolution := scan.dots_per_inch() or 0) > 1:
+        readings["inches"] = source * [resolution, -resolution] + [0, grid.height]  # ArcGIS's, from the bottom left
+    return readings
+
+
+def _download_scale(points: ControlPoints, grid: Grid) -> Floats:
+    """An IIIF server hands out an image at any size."""
+    scale = grid.size / (points.image_size or grid.size)
+    if points.image_size and abs(scale[0] / scale[1] - 1) > 0.01:
+        raise InputError(
+            f"The points of '{points.name}' were placed on an image of {points.image_size[0]:.0f} by "
+            f"{points.image_size[1]:.0f} px, and the scan has {grid.width} by {grid.height}: use the whole image."
+        )
+    return scale
+
+
+def _is_on(grid: Grid, pixels: Floats) -> bool:
+    on_scan = (np.abs(pixels / grid.size - 0.5) <= 0.5 + OVERHANG).all(axis=1)
+    return bool(on_scan.mean() >= LEAST_SHARE_ON_SCAN)
+
+
+def embedded_points(scan: Scan) -> ControlPoints | None:
+    pixels, ground, crs = scan.embedded_points()
+    name = PurePath(scan.source.path).name
+    return ControlPoints(name, np.arange(1, len(pixels) + 1), pixels, ground, crs) if len(pixels) else None
