@@ -70,9 +70,7 @@ def write_geotiff(
     return shown
 
 
-def rendered(
-    render: Callable[[Window], Tile | None], windows: Sequence[Window], progress: Progress
-) -> Tiles:
+def rendered(render: Callable[[Window], Tile | None], windows: Sequence[Window], progress: Progress) -> Tiles:
     """Tiles in the order of their windows, made a few ahead on every core."""
     threads = min(usable_cores(), MOST_THREADS)
     pool = ThreadPoolExecutor(threads)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -209,7 +210,9 @@ class Raster:
         area = (window.column, window.row, window.width, window.height)
         size = {"buf_xsize": columns, "buf_ysize": rows}
         with self._reading():
-            stored = self._dataset.ReadAsArray(*area, band_list=[band.GetBand() for band in bands or self._bands], **size)
+            stored = self._dataset.ReadAsArray(
+                *area, band_list=[band.GetBand() for band in bands or self._bands], **size
+            )
             masks = [band.ReadAsArray(*area, **size) for band in (self._alpha, self._mask) if band]
             for band in self._cached:
                 band.FlushCache()  # or GDAL's block cache grows to 5% of the machine's memory
@@ -286,6 +289,11 @@ class Scan(Raster):
         return table[:, :2], table[:, 2:], self._crs()
 
 
+def pixel_metres(grid: Grid) -> float:
+    """The side of a square of one pixel's ground area, at the centre."""
+    return float(np.sqrt(abs(np.linalg.det(ground_matrices(grid.centre[None], grid.crs)[0] @ grid.matrix))))
+
+
 def _picture_bands(bands: list[gdal.Band]) -> list[gdal.Band]:
     by_meaning = {band.GetColorInterpretation(): band for band in reversed(bands)}
     if all(meaning in by_meaning for meaning in RGB):
@@ -300,3 +308,28 @@ def _palette(band: gdal.Band) -> NDArray[np.float32] | None:
     if table is None:
         return None
     return np.array([table.GetColorEntry(index) for index in range(table.GetCount())], np.float32).T.copy()
+
+
+class ThreadRasters:
+    """Opens each raster once in each thread that asks for it, and closes all at the end of a `with`."""
+
+    MOST_PER_THREAD = 16  # a mosaic may have more files than a process can hold open
+
+    def __init__(self, kind: type[Raster]) -> None:
+        self._kind = kind
+        self._opened: dict[int, dict[RasterSource, Raster]] = {}
+
+    def __getitem__(self, source: RasterSource) -> Raster:
+        mine = self._opened.setdefault(threading.get_ident(), {})
+        mine[source] = mine.pop(source) if source in mine else self._kind(source)
+        if len(mine) > self.MOST_PER_THREAD:
+            mine.pop(next(iter(mine))).close()
+        return mine[source]
+
+    def __enter__(self) -> ThreadRasters:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        for rasters in self._opened.values():
+            for raster in rasters.values():
+                raster.close()

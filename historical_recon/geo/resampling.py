@@ -133,8 +133,8 @@ def _geolocation(lattice: Floats, step: int) -> Iterator[dict[str, str]]:
 
 def shrinkage_of(to_source: Mapping, at: Floats) -> tuple[float, float]:
     """The median of source columns and of source rows per output pixel, at these output positions."""
-    here = to_source(at)
-    columns, rows = np.nanmedian(np.hypot(to_source(at + [1, 0]) - here, to_source(at + [0, 1]) - here), axis=0)
+    steps = [to_source(at + step) - to_source(at) for step in np.eye(2)]
+    columns, rows = np.nanmedian(np.hypot(*steps), axis=0)
     return round(float(columns), 4), round(float(rows), 4)
 
 

@@ -38,6 +38,6 @@ def shrink(grey: Grey, valid: Flags, factor: int) -> tuple[Grey, Flags]:
         return grey, valid
     rows, columns = len(grey) // factor, grey.shape[1] // factor
     used = np.s_[: rows * factor, : columns * factor]
-    whole_rows = valid[used].reshape(rows, factor, -1).all(axis=1)
+    whole_rows = np.logical_and.reduce([valid[used][start::factor] for start in range(factor)])
     whole = np.logical_and.reduce([whole_rows[:, start::factor] for start in range(factor)])
     return cv2.resize(grey[used], (columns, rows), interpolation=cv2.INTER_AREA), whole

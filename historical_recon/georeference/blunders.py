@@ -17,7 +17,9 @@ def find_blunders(pixels: Floats, places: Floats, pixel_size: float, spline_allo
     """
     best_error, best = np.inf, {}
     for kind in ORDERS:
-        ample = len(pixels) >= (term_count(kind) + 2 if ORDERS[kind] == 1 and kind != SPLINE else 2 * term_count(kind) + 2)
+        ample = len(pixels) >= (
+            term_count(kind) + 2 if ORDERS[kind] == 1 and kind != SPLINE else 2 * term_count(kind) + 2
+        )
         if ample and is_determined(kind, pixels) and (spline_allowed or kind != SPLINE):
             suspects, error = _peel(fit(kind, pixels, places), term_count(kind), LEAST_BLUNDER_PX * pixel_size)
             if error < best_error:

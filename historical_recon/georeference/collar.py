@@ -225,7 +225,7 @@ def _is_collar(ring: Floats, ink: Grey, grey: Grey) -> bool:
     """Lettering leaves most of a margin blank, and does not run from the frame to the paper's edge."""
     cv2 = require("cv2")
 
-    def grown(mask: Grey, pixels: int) -> Flags:
+    def grown(mask: Grey | Flags, pixels: int) -> Flags:
         kernel = np.ones((2 * pixels + 1,) * 2, np.uint8)
         return cv2.dilate(mask.view(np.uint8), kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0) > 0
 
@@ -234,7 +234,9 @@ def _is_collar(ring: Floats, ink: Grey, grey: Grey) -> bool:
     beside = grown(framed, 3) & ~framed
     if not beside.any():
         return False
-    backdrop = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((WIDEST_LINE,) * 2, np.uint8)) < np.median(grey[beside]) / 2
+    backdrop = (
+        cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((WIDEST_LINE,) * 2, np.uint8)) < np.median(grey[beside]) / 2
+    )
     backdrop[[0, -1]] = backdrop[:, [0, -1]] = True
     margin = ~framed & ~grown(backdrop, 2)
     if not margin.any():

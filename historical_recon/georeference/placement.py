@@ -5,13 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from osgeo import ogr
 
 from ..arrays import Flags, Floats
 from ..errors import InputError
 from ..geo.grid import Grid
 from ..geo.ground import ground_matrices, multiply
-from ..geo.polygons import polygon
+from ..geo.polygons import convex_hull, polygon
 from ..progress import Progress
 from .blunders import find_blunders
 from .points import ControlPoints, named_rows
@@ -218,16 +217,15 @@ def _best(trials: list[Trial]) -> Trial:
 
 
 def _share_outside_hull(pixels: Floats, grid: Grid) -> float:
-    cloud = ogr.Geometry(ogr.wkbLineString)
-    for column, row in pixels.tolist():
-        cloud.AddPoint_2D(column, row)
-    return float(1 - cloud.ConvexHull().Intersection(polygon(grid.outline())).GetArea() / grid.size.prod())
+    return float(1 - convex_hull(pixels).Intersection(polygon(grid.outline())).GetArea() / grid.size.prod())
 
 
 def _doubts(points: ControlPoints, used: Flags, suspect: Flags, chosen: Trial, grid: Grid, pixel_m: float) -> list[str]:
     doubts = []
     if not used.all():
-        doubts.append(f"Left out as gross blunders, far from what the others predict: {named_rows(points.rows[~used])}.")
+        doubts.append(
+            f"Left out as gross blunders, far from what the others predict: {named_rows(points.rows[~used])}."
+        )
     if (suspect & used).any():
         doubts.append(f"Suspected blunders, used all the same: {named_rows(points.rows[suspect & used])}. Check them.")
     if chosen.fault:

@@ -29,7 +29,7 @@ Rows = list[list[str]]
 def read_point_file(path: Path, scan_name: str) -> ControlPoints:
     """`scan_name` picks one map out of a file that holds several."""
     text = _read_text(path)
-    if re.match(r'\s*(\{|\[\s*\{)', text):
+    if re.match(r"\s*(\{|\[\s*\{)", text):
         return read_annotation(path.name, text, scan_name)
     lines = text.splitlines()
     stated = next((match[1] for match in map(CRS_LINE.match, lines) if match), None)

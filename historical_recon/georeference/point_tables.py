@@ -22,7 +22,12 @@ def _pairs(words: str, *others: str) -> list[tuple[str, ...]]:
 
 
 SOURCE_NAMES = _pairs(
-    "source pixel pix px image img src scan from resource", "col row", "column row", "pixel line", "sample line", "px py"
+    "source pixel pix px image img src scan from resource",
+    "col row",
+    "column row",
+    "pixel line",
+    "sample line",
+    "px py",
 )
 GROUND_NAMES = _pairs(
     "map geo world ground target dest dst ref to", "easting northing", "eastings northings", "east north", "e n"
@@ -90,9 +95,13 @@ def points_of_table(
     source, ground = numbers(columns.source), numbers(columns.ground) if columns.ground else places
     table = np.column_stack([source, np.asarray(ground)])
     if (incomplete := keep & ~np.isfinite(table).all(axis=1)).any():
-        raise InputError(f"In '{name}', a coordinate is missing from {named_rows(rows[incomplete])}: add it or remove the row.")
+        raise InputError(
+            f"In '{name}', a coordinate is missing from {named_rows(rows[incomplete])}: add it or remove the row."
+        )
     if not keep.any():
-        raise InputError(f"'{name}' holds no {'enabled ' * bool(len(rows))}control points: add some, or choose another file.")
+        raise InputError(
+            f"'{name}' holds no {'enabled ' * bool(len(rows))}control points: add some, or choose another file."
+        )
     return ControlPoints(name, rows, source, table[:, 2:], "", Dialect.TABLE, columns.in_degrees).subset(keep)
 
 

@@ -8,9 +8,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..geo.grid import Grid
-from ..geo.ground import ground_matrices
 from ..geo.lines import Lines
-from ..geo.raster import Raster
+from ..geo.raster import Raster, pixel_metres
 from ..progress import Progress, Stage
 from ..setup.packages import require
 from .neatline import find_map_area
@@ -36,10 +35,6 @@ class Reference(Protocol):
         """Of all that it covers, in its CRS."""
 
     def draw(self, canvas: Grid, progress: Progress) -> Picture: ...
-
-
-def pixel_metres(grid: Grid) -> float:
-    return float(np.sqrt(abs(np.linalg.det(ground_matrices(grid.centre[None], grid.crs)[0] @ grid.matrix))))
 
 
 class RasterReference:

@@ -53,7 +53,7 @@ def _readings(points: ControlPoints, scan: Scan) -> dict[str, Floats]:
     if points.dialect == Dialect.PIXELS:
         return {"pixels": source * _download_scale(points, grid)}
     upward = np.median(source[:, 1]) <= 0
-    readings = {}
+    readings: dict[str, Floats] = {}
     if upward or points.dialect == Dialect.TABLE or not scan.has_geotransform:
         readings["pixels"] = source * [1, -1 if upward else 1]
     if scan.has_geotransform:

@@ -100,7 +100,9 @@ def _standardised(points: Floats) -> tuple[Floats, float, Floats]:
 
 def _terms(points: Floats, order: int) -> Floats:
     x, y = points.T
-    return np.column_stack([x ** (total - power) * y**power for total in range(order + 1) for power in range(total + 1)])
+    return np.column_stack(
+        [x ** (total - power) * y**power for total in range(order + 1) for power in range(total + 1)]
+    )
 
 
 def _bending(points: Floats, knots: Floats) -> Floats:

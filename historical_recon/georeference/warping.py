@@ -1,6 +1,5 @@
 """Resample a scan onto a map grid by its placement."""
 
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..geo.geotiff import TILE, Tile, rendered, write_geotiff
 from ..geo.grid import Grid, Window
-from ..geo.raster import Scan
+from ..geo.raster import Scan, ThreadRasters
 from ..geo.resampling import Resampler, in_tiles, shrinkage_of
 from ..progress import Progress, Stage
 from .placement import Placement
@@ -38,19 +37,12 @@ def warp(
 
     at_points = grid.to_pixels(placement.points.ground[placement.used])
     resampler = Resampler(to_source, method, shrinkage_of(to_source, at_points))
-    with in_tiles(scan, path, Stage(progress, 0, 0.2)) as source:
-        opened: dict[int, Scan] = {}
+    with in_tiles(scan, path, Stage(progress, 0, 0.2)) as source, ThreadRasters(Scan) as rasters:
 
         def render(window: Window) -> Tile | None:
-            thread = threading.get_ident()
-            mine = opened[thread] = opened.get(thread) or Scan(source)
-            return resampler.render(mine, window, mine.read_values)
+            return resampler.render(rasters[source], window, rasters[source].read_values)
 
         tiles = rendered(render, grid.window.tiles(TILE, TILE), Stage(progress, 0 if source is scan.source else 0.2, 1))
-        try:
-            shown = write_geotiff(path, grid, scan.layout, tiles, description)
-        finally:
-            for raster in opened.values():
-                raster.close()
+        shown = write_geotiff(path, grid, scan.layout, tiles, description)
     if not shown:
-        raise InputError(f"'{scan.source.path}' gives an empty result: check its nodata value and the pixel size.")
+        raise InputError(f"'{scan.source.path}' gives an empty result: check its nodata value, and the output's grid.")

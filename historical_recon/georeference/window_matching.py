@@ -15,6 +15,8 @@ from .transforms import SPLINE, Fit, fit, is_determined
 LEAST_SHOWN = 0.6  # of a window
 PEAK_RADIUS_PX = 3
 FEWEST_AGREEING = 6
+ROUNDS = 4
+NEIGHBOURS, FEWEST_FRIENDS = 8, 3
 SMOOTHINGS = (0.01, 0.1, 1, 10)
 
 
@@ -83,20 +85,32 @@ def affine_consensus(places: Floats, targets: Floats, tolerance: float) -> Flags
     return np.zeros(len(places), bool) if inliers is None else np.asarray(inliers.ravel() > 0)
 
 
-def smooth_consensus(
-    places: Floats, targets: Floats, seeds: Flags, eligible: Flags, tolerance: float
-) -> tuple[Fit, Flags] | None:
+def smoothest_fit(places: Floats, targets: Floats, looseness: Floats | float = 1.0) -> Fit:
+    """The smoothing spline that best predicts each point from the others."""
+    fits = (fit(SPLINE, places, targets, smoothing * looseness) for smoothing in SMOOTHINGS)
+    return min(fits, key=lambda fitted: np.nanmean(np.hypot(*fitted.left_out_errors().T)))
+
+
+def smooth_consensus(places: Floats, targets: Floats, seeds: Flags, tolerance: float) -> Flags:
     """Grow and prune the seeds, until each match kept is one that a smooth fit of the others predicts."""
-    kept, smoothing = seeds, None
-    for round_number in range(5):
+    kept = seeds
+    for _ in range(ROUNDS):
         if kept.sum() < FEWEST_AGREEING or not is_determined(SPLINE, places[kept]):
-            return None
-        fits = {value: fit(SPLINE, places[kept], targets[kept], value) for value in ([smoothing] if smoothing else SMOOTHINGS)}
-        smoothing = min(fits, key=lambda value: np.nanmean(np.hypot(*fits[value].left_out_errors().T)))
-        errors = targets - fits[smoothing].transform(places)
-        errors[kept] = fits[smoothing].left_out_errors()
-        agreeing = eligible & (np.hypot(*errors.T) < tolerance)
-        if round_number == 4 or (agreeing == kept).all():
+            return np.zeros(len(places), bool)
+        fitted = smoothest_fit(places[kept], targets[kept])
+        errors = targets - fitted.transform(places)
+        errors[kept] = fitted.left_out_errors()
+        kept, before = np.hypot(*errors.T) < tolerance, kept
+        if (kept == before).all():
             break
-        kept = agreeing
-    return fits[smoothing], kept
+    return kept
+
+
+def distances(first: Floats, second: Floats) -> Floats:
+    return np.asarray(np.hypot(first[:, :1] - second[:, 0], first[:, 1:] - second[:, 1]))
+
+
+def among_friends(places: Floats, agreeing: Flags) -> Flags:
+    """Where the ground has changed, a few windows agree by chance. They stand alone among those that do not."""
+    nearest = np.argsort(distances(places, places), axis=1)[:, 1 : NEIGHBOURS + 1]
+    return agreeing & (agreeing[nearest].sum(axis=1) >= FEWEST_FRIENDS)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     Qgis,
+    QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -16,10 +18,11 @@ from qgis.core import (
 )
 
 from ..errors import InputError, OutputError, ReconError
-from ..geo.raster import Raster, RasterSource
+from ..geo.raster import RasterSource, Scan
+from ..geo.staging import check_writable
 from ..version import VERSION
-from .destination import Destination
-from .inputs import Origin, VectorInput, line_sublayer, origin_of, raster_source
+from .destination import Destination, FileDestination
+from .inputs import Origin, VectorInput, line_sublayer, origin_of, raster_source, wkt_of
 
 SETTING_TYPES = ("number", "distance", "boolean", "enum", "field", "string")
 
@@ -32,6 +35,7 @@ class Call:
     parameters: dict[str, Any]
     context: QgsProcessingContext
     _inputs: list[tuple[str, Origin]] = field(default_factory=list)
+    _parts: list[Origin] = field(default_factory=list)  # files that an input VRT is made of
     _outputs: list[Origin] = field(default_factory=list)
 
     def number(self, name: str) -> float:
@@ -80,16 +84,63 @@ class Call:
             # One at a time, since QGIS drops from a list the files that it cannot open.
             layers = self.algorithm.parameterAsLayerList({name: item}, name, self.context)
             if not layers:
-                if isinstance(item, str) and os.path.isfile(item):
-                    Raster(RasterSource(item))  # raises GDAL's reason
-                raise InputError(_cannot_open(item, "raster"))
-            sources += [raster_source(layer) for layer in layers]
-            self._inputs += [(name, origin_of(layer)) for layer in layers]
+                raise _cannot_open_raster(item)
+            sources += [self._take_raster(name, layer) for layer in layers]
         if not sources:
             raise InputError(f"No raster was chosen for {name}: choose at least one.")
         return sources
 
+    def raster(self, name: str) -> RasterSource:
+        value = self.parameters.get(name)
+        layer = self.algorithm.parameterAsRasterLayer(self.parameters, name, self.context)
+        if layer is None:
+            raise _cannot_open_raster(value)
+        return self._take_raster(name, layer)
+
+    def layer(self, name: str) -> QgsMapLayer:
+        """To learn its kind. Read it with `raster` or `table` after that."""
+        layer = self.algorithm.parameterAsLayer(self.parameters, name, self.context)
+        if layer is None:
+            raise InputError(_cannot_open(self.parameters.get(name), "layer"))
+        return layer
+
+    def file(self, name: str) -> Path:
+        path = Path(self.algorithm.parameterAsFile(self.parameters, name, self.context)).expanduser().absolute()
+        self._inputs.append((name, Origin(path.name, str(path))))
+        return path
+
+    def crs(self, name: str) -> str:
+        """WKT, or nothing if none is chosen."""
+        value = self.parameters.get(name)
+        if not self.given(name) or (isinstance(value, QgsCoordinateReferenceSystem) and not value.isValid()):
+            return ""
+        crs = self.algorithm.parameterAsCrs(self.parameters, name, self.context)
+        if not crs.isValid():
+            raise InputError(f"{name} is '{value}', which is no known CRS: give one such as EPSG:4326.")
+        return wkt_of(crs)
+
     def destination(self, name: str) -> Destination:
+        text, options = self._output_text(name)
+        destination = Destination.parse(self.algorithm, name, text, options, self._provenance(), self.context)
+        if target := destination.origin:
+            self._claim(target)
+        destination.check()
+        return destination
+
+    def file_destination(self, name: str, *suffixes: str) -> FileDestination:
+        """For a raster, a report or another file that we write ourselves. The first suffix is the usual one."""
+        text, options = self._output_text(name)
+        path = Path(text).expanduser().absolute()
+        path = (path if path.suffix or path.is_dir() else path.with_suffix(suffixes[0])).resolve()
+        self._claim(Origin(path.name, str(path)))
+        check_writable(path)
+        if path.suffix.lower() not in suffixes:
+            raise OutputError(f"'{path}' does not end in {' or '.join(suffixes)}, as {name} must: change its ending.")
+        return FileDestination(
+            name, self.algorithm.parameterDefinition(name).description(), path, options, self._provenance()
+        )
+
+    def _output_text(self, name: str) -> tuple[str, QgsProcessingOutputLayerDefinition | None]:
         definition, value = self.algorithm.parameterDefinition(name), self.parameters.get(name)
         options = value if isinstance(value, QgsProcessingOutputLayerDefinition) else None
         value = options.sink if options else value
@@ -98,18 +149,22 @@ class Call:
         text = str(value or "TEMPORARY_OUTPUT")
         if text == "TEMPORARY_OUTPUT":
             text = definition.generateTemporaryDestination(self.context)
-        destination = Destination.parse(self.algorithm, name, text, options, self._provenance(), self.context)
-        if target := destination.origin:
-            for _, origin in self._inputs:
-                if origin.is_overwritten_by(target):
-                    raise OutputError(
-                        f"'{destination.path}' would overwrite the input '{origin.label}': choose another name."
-                    )
-            if any(other.is_overwritten_by(target) for other in self._outputs):
-                raise OutputError(f"Two outputs would be written to '{destination.path}': give each its own name.")
-            self._outputs.append(target)
-        destination.check()
-        return destination
+        return text, options
+
+    def _claim(self, target: Origin) -> None:
+        for origin in (*(origin for _, origin in self._inputs), *self._parts):
+            if origin.is_overwritten_by(target):
+                raise OutputError(f"'{target.path}' would overwrite the input '{origin.label}': choose another name.")
+        if any(other.is_overwritten_by(target) for other in self._outputs):
+            raise OutputError(f"Two outputs would be written to '{target.path}': give each its own name.")
+        self._outputs.append(target)
+
+    def _take_raster(self, name: str, layer: QgsMapLayer) -> RasterSource:
+        source = raster_source(layer)
+        self._inputs.append((name, origin_of(layer)))
+        if source.path.lower().endswith(".vrt"):
+            self._parts += [Origin(Path(file).name, file) for file in Scan(source).files]
+        return source
 
     def optional_destination(self, name: str) -> Destination | None:
         return self.destination(name) if self.given(name) else None
@@ -125,6 +180,10 @@ class Call:
                     self.rasters(name)
                 elif definition.type() == "source":
                     self.table(name)
+                elif definition.type() == "raster":
+                    self.raster(name)
+                elif definition.type() == "layer":
+                    self.layer(name)
             except ReconError as error:
                 return str(error)
             if definition.type() in ("number", "distance"):
@@ -139,7 +198,16 @@ class Call:
         for definition in self.algorithm.parameterDefinitions():
             if definition.type() in SETTING_TYPES and (value := self.text(definition.name())):
                 settings.append(f"{definition.name()}={value}")
+            elif definition.type() == "crs" and (wkt := self.crs(definition.name())):
+                crs = QgsCoordinateReferenceSystem.fromWkt(wkt)
+                settings.append(f"{definition.name()}={crs.authid() or crs.toProj()}")
         return f"Made by Historical Reconstruction {VERSION}, {self.algorithm.name()}: {'; '.join(settings)}"
+
+
+def _cannot_open_raster(value: object) -> InputError:
+    if isinstance(value, str) and os.path.isfile(value):
+        Scan(RasterSource(value))  # raises GDAL's reason
+    return InputError(_cannot_open(value, "raster"))
 
 
 def _cannot_open(value: object, kind: str) -> str:

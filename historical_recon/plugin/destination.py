@@ -1,4 +1,4 @@
-"""Where an output layer goes, as the user typed or chose it."""
+"""Where an output goes, as the user typed or chose it."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
     QgsProviderRegistry,
     QgsVectorFileWriter,
 )
@@ -76,3 +77,31 @@ class Destination:
             raise OutputError(f"'{self.path}' does not end like a vector format: end the name with .gpkg, for example.")
         if is_existing_container(self.path):
             feature_counts(self.path)
+
+
+@dataclass(frozen=True, eq=False)
+class FileDestination:
+    parameter: str
+    title: str
+    path: Path
+    options: QgsProcessingOutputLayerDefinition | None
+    provenance: str
+
+    def load_raster_on_completion(self, context: QgsProcessingContext) -> None:
+        load_on_completion(
+            context, str(self.path), self.parameter, self.title, self.options, QgsProcessingUtils.LayerHint.Raster
+        )
+
+
+def load_on_completion(
+    context: QgsProcessingContext,
+    source: str,
+    parameter: str,
+    title: str,
+    options: QgsProcessingOutputLayerDefinition | None,
+    hint: QgsProcessingUtils.LayerHint,
+) -> None:
+    if options and options.destinationProject:
+        name = options.destinationName or title
+        details = QgsProcessingContext.LayerDetails(name, options.destinationProject, parameter, hint)
+        context.addLayerToLoadOnCompletion(source, details)

@@ -18,6 +18,7 @@ from qgis.core import (
     QgsProcessingFeatureSource,
     QgsProviderRegistry,
     QgsRasterLayer,
+    QgsRectangle,
     QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QVariant
@@ -101,10 +102,12 @@ class VectorInput:
             raise InputError(f"'{self.name}' has no field '{name}': choose one of {', '.join(self.fields.names())}.")
         return index
 
-    def read(self, progress: Progress) -> list[QgsFeature]:
+    def read(self, progress: Progress, within: QgsRectangle | None = None) -> list[QgsFeature]:
         """Every feature, valid or not. They are kept, since a second pass may not give the same ones."""
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
-        features = self._source.getFeatures(QgsFeatureRequest(), unchecked)
+        features = self._source.getFeatures(
+            QgsFeatureRequest() if within is None else QgsFeatureRequest(within), unchecked
+        )
         problem = f"'{self.name}' cannot be read to its end, and may be damaged or cut short"
         with reported_failures(InputError, problem, "copy or download it again"):
             return list(reporting(features, self._expected, progress))

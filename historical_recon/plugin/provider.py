@@ -7,11 +7,25 @@ from ..version import VERSION
 from .algorithm import ICON
 from .algorithms.binarize import Binarize
 from .algorithms.check_setup import CheckSetup
+from .algorithms.find_gcps import FindGcps
+from .algorithms.find_neatline import FindNeatline
 from .algorithms.install_dependencies import InstallDependencies
+from .algorithms.mosaic import Mosaic
 from .algorithms.reconstruct_roads import ReconstructRoads
 from .algorithms.score_roads import ScoreRoads
+from .algorithms.warp import Warp
 
-ALGORITHMS = (ReconstructRoads, ScoreRoads, Binarize, CheckSetup, InstallDependencies)
+ALGORITHMS = (
+    ReconstructRoads,
+    ScoreRoads,
+    Binarize,
+    Warp,
+    FindGcps,
+    FindNeatline,
+    Mosaic,
+    CheckSetup,
+    InstallDependencies,
+)
 
 
 class Provider(QgsProcessingProvider):

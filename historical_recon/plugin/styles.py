@@ -6,6 +6,7 @@ from qgis.core import (
     Qgis,
     QgsCategorizedSymbolRenderer,
     QgsClassificationQuantile,
+    QgsFillSymbol,
     QgsGradientColorRamp,
     QgsGraduatedSymbolRenderer,
     QgsLineSymbol,
@@ -36,9 +37,13 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> None:
         _waiting.discard(self)
-        if isinstance(layer, QgsVectorLayer) and layer.geometryType() == Qgis.GeometryType.Line:
+        if isinstance(layer, QgsVectorLayer) and layer.geometryType() == _geometry_of(self.style):
             self.style(layer)
             layer.triggerRepaint()
+
+
+def _geometry_of(style: Style) -> Qgis.GeometryType:
+    return Qgis.GeometryType.Polygon if style is style_outline else Qgis.GeometryType.Line
 
 
 def style_on_load(context: QgsProcessingContext, source: str, style: Style) -> None:
@@ -74,3 +79,8 @@ def style_scores(layer: QgsVectorLayer) -> None:
 
 def style_sections(layer: QgsVectorLayer) -> None:
     layer.setRenderer(QgsSingleSymbolRenderer(_line("#333333", 0.15)))
+
+
+def style_outline(layer: QgsVectorLayer) -> None:
+    symbol = QgsFillSymbol.createSimple({"style": "no", "outline_color": HISTORICAL, "outline_width": "0.5"})
+    layer.setRenderer(QgsSingleSymbolRenderer(symbol))

@@ -23,7 +23,7 @@ from ..errors import OutputError
 from ..geo.containers import feature_counts, is_existing_container, replace_layer
 from ..geo.staging import publish, staged
 from ..progress import Progress, Stage
-from .destination import Destination
+from .destination import Destination, load_on_completion
 from .feedback import Feedback, reporting
 from .inputs import column
 from .styles import Style, style_on_load
@@ -177,12 +177,8 @@ def _put_in_place(destination: Destination, draft: Path, path: Path, context: Qg
         publish(draft, path)
     if destination.named_layer:
         source = f"{path}|layername={name}"
-    options = destination.options
-    if options and options.destinationProject:
-        title = (
-            options.destinationName or destination.algorithm.parameterDefinition(destination.parameter).description()
-        )
-        hint = QgsProcessingUtils.LayerHint.Vector
-        details = QgsProcessingContext.LayerDetails(title, options.destinationProject, destination.parameter, hint)
-        context.addLayerToLoadOnCompletion(source, details)
+    title = destination.algorithm.parameterDefinition(destination.parameter).description()
+    load_on_completion(
+        context, source, destination.parameter, title, destination.options, QgsProcessingUtils.LayerHint.Vector
+    )
     return source

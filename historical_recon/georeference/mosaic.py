@@ -1,0 +1,154 @@
+"""Join sheets or frames. Each place comes from the piece that it lies deepest in, so seams run midway."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..geo.crs import Reprojector
+from ..geo.geotiff import TILE, Tile, rendered, write_geotiff
+from ..geo.grid import Grid, Window
+from ..geo.raster import Layout, Raster, RasterSource, ThreadRasters
+from ..geo.resampling import Resampler, in_tiles, shrinkage_of
+from ..progress import Progress, Stage
+from ..setup.packages import require
+from .pieces import Piece, ring_mask
+from .tones import match_tones
+
+FEATHER_SHARE = 0.08  # of a piece's half width
+DEPTH_STEP = 16
+FAINTEST_WEIGHT = 1e-3
+Image = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Blending:
+    feather_m: float  # 0 for hard seams
+    match_tones: bool
+
+
+def usual_feather_m(pieces: Sequence[Piece]) -> float:
+    return FEATHER_SHARE * float(np.median([piece.depth.max() for piece in pieces]))
+
+
+@dataclass(frozen=True, eq=False)
+class _Layer:
+    """A piece on the mosaic's grid."""
+
+    piece: Piece
+    source: RasterSource
+    resampler: Resampler
+    extent: Window
+    gains: Image
+    offsets: Image
+
+    def meets(self, window: Window) -> bool:
+        spans = zip(self.extent.slices, window.slices, strict=True)
+        return all(mine.start < theirs.stop and theirs.start < mine.stop for mine, theirs in spans)
+
+    def render(self, raster: Raster, window: Window) -> tuple[Image, Image] | None:
+        """The matched values, and how deep each lies in the piece: minus infinity off it."""
+
+        def read(part: Window) -> Tile:
+            values, valid = raster.read_bytes(part)
+            area = self.piece.area
+            return values, valid if area is None else valid & ring_mask(area - [part.column, part.row], valid.shape)
+
+        if (tile := self.resampler.render(raster, window, read)) is None:
+            return None
+        values: Image = tile[0] * self.gains[:, None, None] + self.offsets[:, None, None]
+        return values, np.where(tile[1], self._depth(window), np.float32("-inf"))
+
+    def _depth(self, window: Window) -> Image:
+        cv2 = require("cv2")
+        # The nodes lie where OpenCV's enlargement expects them, with one more on each side.
+        rows, columns = (
+            np.arange(span.start - DEPTH_STEP / 2, span.stop + 2 * DEPTH_STEP, DEPTH_STEP) for span in window.slices
+        )
+        nodes = np.stack(np.meshgrid(columns, rows), axis=-1)
+        coarse = self.piece.sample(
+            self.piece.depth, self.resampler.to_source(nodes.reshape(-1, 2)).reshape(nodes.shape)
+        )
+        fine = cv2.resize(coarse, None, fx=DEPTH_STEP, fy=DEPTH_STEP, interpolation=cv2.INTER_LINEAR)
+        return np.asarray(fine[Window(DEPTH_STEP, DEPTH_STEP, window.width, window.height).slices])
+
+
+def write_mosaic(
+    pieces: Sequence[Piece],
+    grid: Grid,
+    blending: Blending,
+    method: str,
+    reprojector: Reprojector,
+    path: Path,
+    description: str,
+    progress: Progress,
+) -> None:
+    bands = max(len(piece.sketch) for piece in pieces)
+    gains: Floats = np.ones((len(pieces), bands))
+    offsets = 0 * gains
+    if blending.match_tones:
+        gains, offsets = match_tones(pieces, bands, reprojector, Stage(progress, 0, 0.05))
+    with ExitStack() as stack:
+        layers = []
+        for number, piece in enumerate(pieces):
+            stage = Stage(Stage(progress, 0.05, 0.2), number / len(pieces), (number + 1) / len(pieces))
+            source = stack.enter_context(in_tiles(Raster(piece.source), path, stage))
+            pixels = grid.to_pixels(piece.outline)
+            resampler = _resampler(piece.grid, grid, pixels, method, reprojector)
+            tone = gains[number].astype(np.float32), offsets[number].astype(np.float32)
+            layers.append(_Layer(piece, source, resampler, grid.window_over(pixels, 2) or grid.window, *tone))
+        rasters = stack.enter_context(ThreadRasters(Raster))
+
+        def render(window: Window) -> Tile | None:
+            blend = _Blend(bands, window, blending.feather_m)
+            for layer in layers:
+                if layer.meets(window) and (drawn := layer.render(rasters[layer.source], window)):
+                    blend.add(*drawn)
+            return blend.result()
+
+        tiles = rendered(render, grid.window.tiles(TILE, TILE), Stage(progress, 0.2, 1))
+        if not write_geotiff(path, grid, Layout.picture(bands), tiles, description):
+            raise InputError("No input lies on the mosaic's grid: check the raster to snap to, and the pixel size.")
+
+
+def _resampler(own: Grid, grid: Grid, at: Floats, method: str, reprojector: Reprojector) -> Resampler:
+    def to_source(pixels: Floats) -> Floats:
+        return own.to_pixels(reprojector.move(grid.to_map(pixels), grid.crs, own.crs))
+
+    return Resampler(to_source, method, shrinkage_of(to_source, at))
+
+
+class _Blend:
+    """A running mean, in which a piece's weight halves for each quarter of the feather that it lies less deep."""
+
+    def __init__(self, bands: int, window: Window, feather_m: float) -> None:
+        shape = (window.height, window.width)
+        self.feather_m, self.deepest = feather_m, np.full(shape, -1, np.float32)
+        self.total, self.weight = np.zeros((bands, *shape), np.float32), np.zeros(shape, np.float32)
+
+    def add(self, values: Image, depth: Image) -> None:
+        if self.feather_m:
+            deepest = np.maximum(self.deepest, depth)
+            fading, weight = (
+                np.exp2((level - deepest) * np.float32(4 / self.feather_m)) for level in (self.deepest, depth)
+            )
+            weight *= (depth / self.feather_m).clip(FAINTEST_WEIGHT, 1)  # so that no piece ends in a step
+        else:
+            deepest, weight = np.maximum(self.deepest, depth), (depth > self.deepest).astype(np.float32)
+            fading = 1 - weight
+        self.total *= fading
+        self.total += values * weight
+        self.weight, self.deepest = self.weight * fading + weight, deepest
+
+    def result(self) -> Tile | None:
+        valid = self.weight > 0
+        if not valid.any():
+            return None
+        return (self.total / np.where(valid, self.weight, 1) + 0.5).clip(0, 255).astype(np.uint8), valid

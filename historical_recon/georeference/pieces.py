@@ -1,0 +1,75 @@
+"""One sheet or frame of a mosaic: where it lies, which part of it counts, and a small copy to plan with."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Flags, Floats
+from ..errors import InputError
+from ..geo.crs import Reprojector
+from ..geo.grid import Grid, densify
+from ..geo.raster import Raster, RasterSource, pixel_metres
+from ..progress import Progress
+from ..setup.packages import require
+from .neatline import find_map_area
+
+SKETCH_PIXELS = 256
+RING_POINTS = 128
+# Paper is light and of one tone, which ground seen from the air seldom is.
+PAPER_LEVEL, PAPER_TOLERANCE, LEAST_PAPER = 165, 14, 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    source: RasterSource
+    grid: Grid
+    area: Floats | None  # a ring of its pixel positions; None for all of it
+    outline: Floats  # of that area, in the mosaic's CRS
+    sketch: NDArray[np.float32]  # bands first
+    shown: Flags  # of the sketch
+    depth: NDArray[np.float32]  # metres from each pixel of the sketch to the edge of what is shown
+
+    @property
+    def name(self) -> str:
+        return PurePath(self.source.path).name
+
+    @property
+    def looks_like_paper(self) -> bool:
+        grey = self.sketch.mean(axis=0)[self.shown]
+        light = np.quantile(grey, 0.85)
+        return bool(light > PAPER_LEVEL and (np.abs(grey - light) < PAPER_TOLERANCE).mean() > LEAST_PAPER)
+
+    def sample(self, image: NDArray[np.float32], pixels: Floats) -> NDArray[np.float32]:
+        """An image of the sketch's size, at an array (rows, columns, 2) of the raster's pixel positions."""
+        cv2 = require("cv2")
+        places = np.nan_to_num(pixels / self.grid.size * image.shape[::-1] - 0.5, nan=-9).astype(np.float32)
+        return np.asarray(cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+
+def ring_mask(ring: Floats, shape: tuple[int, ...]) -> Flags:
+    """The pixels whose centres lie in the ring, and a fringe of half a pixel, so that neighbours leave no gap."""
+    cv2 = require("cv2")
+    fixed = np.round((ring - 0.5) * 16).clip(-(2**30), 2**30).astype(np.int32)
+    return np.asarray(cv2.fillPoly(np.zeros(shape, np.uint8), [fixed], 1, cv2.LINE_8, 4) > 0)
+
+
+def read_piece(source: RasterSource, cut: bool, crs: str, reprojector: Reprojector, progress: Progress) -> Piece:
+    cv2 = require("cv2")
+    raster = Raster(source)
+    grid, area = raster.grid, find_map_area(raster, progress) if cut else None
+    ring = grid.outline() if area is None else area
+    outline = reprojector.move(grid.to_map(densify(ring, -(-RING_POINTS // len(ring)))), grid.crs, crs)
+    if np.isnan(outline).any():
+        raise InputError(f"'{source.path}' has no place in the mosaic's CRS: check its CRS, or choose another.")
+    overview = raster.overview(SKETCH_PIXELS)
+    scale = np.array(overview.valid.shape[::-1]) / grid.size
+    shown = overview.valid & ring_mask(ring * scale, overview.valid.shape)
+    if not shown.any():
+        raise InputError(f"'{source.path}' holds no data: check its nodata value, or leave it out.")
+    depth = cv2.distanceTransform(np.pad(shown, 1).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
+    metres = (depth - 1).clip(0) * np.float32(pixel_metres(grid) / scale.max())
+    return Piece(source, grid, area, outline, overview.values, shown, metres)

@@ -1,0 +1,144 @@
+"""From guesses to matched points: look again at ever finer levels, and give up where the evidence is thin.
+
+A level is the count of canvas pixels along one of its own. Positions are in canvas pixels.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Flags, Floats
+from ..geo.resampling import Mapping
+from ..progress import Progress, Stage
+from .pictures import Field, Picture, without_trend
+from .transforms import SPLINE, is_determined
+from .window_matching import (
+    affine_consensus,
+    among_friends,
+    distances,
+    match_windows,
+    smooth_consensus,
+    smoothest_fit,
+)
+
+TREND_PX = 31
+CLEAR = 1.15  # a peak over the next highest
+# A look is convincing if this many clear matches agree, and this share of them. Chance gives about one in twenty.
+FEWEST_AGREEING, LEAST_SHARE_AGREEING = 15, 0.25
+CONVINCING_LOOKS = 2
+RIVAL_SHARE = 0.7
+
+
+@dataclass(frozen=True)
+class Look:
+    """Lengths are in the pixels of its level."""
+
+    level: int
+    window: int
+    reach: int
+    most_windows: int
+    tolerance: float = 2.5
+
+
+@dataclass(frozen=True, eq=False)
+class Ties:
+    places: Floats  # on the reference
+    rough: Floats  # where the rough placement puts the same part of the scan
+    levels: Floats  # at which each was found
+
+    def subset(self, keep: Flags) -> Ties:
+        return Ties(self.places[keep], self.rough[keep], self.levels[keep])
+
+    def mapping(self) -> Mapping:
+        return smoothest_fit(self.places, self.rough, (self.levels / self.levels.min()) ** 2).transform
+
+    def filled_from(self, earlier: Ties, gap: float) -> Ties:
+        """Coarser ties stay where no finer one was found, so that the points cover as much as they can."""
+        far = earlier.subset(distances(earlier.places, self.places).min(axis=1) > gap)
+        pairs = ((self.places, far.places), (self.rough, far.rough), (self.levels, far.levels))
+        return Ties(*map(np.concatenate, pairs))
+
+
+class Pair:
+    """The scan and the reference, at any level of the canvas."""
+
+    def __init__(self, scan: Picture, to_scan: Mapping, scan_pixel: float, reference: Picture) -> None:
+        self.scan, self.to_scan, self.scan_pixel, self.reference = scan, to_scan, scan_pixel, reference
+        self._scans: dict[int, Picture] = {}
+        self._references: dict[int, tuple[Field, Flags]] = {}
+
+    def scan_at(self, level: int, to_rough: Mapping, size: tuple[int, int]) -> Picture:
+        factor = max(1, min(round(level / self.scan_pixel), *self.scan.size))
+        if factor not in self._scans:
+            self._scans[factor] = self.scan.shrunk(factor)
+        return self._scans[factor].seen_through(lambda pixels: self.to_scan(to_rough(pixels * level)) / factor, size)
+
+    def match(self, look: Look, to_rough: Mapping, clarity: float, progress: Progress) -> tuple[Ties, Floats, int]:
+        """The matches that are clear enough, how far each moved, and the windows' width in canvas pixels."""
+        if look.level not in self._references:
+            picture = self.reference.shrunk(look.level)
+            self._references = {
+                look.level: (without_trend(picture.edge_field(), picture.valid, TREND_PX), picture.valid)
+            }
+        fixed, fixed_valid = self._references[look.level]
+        scan = self.scan_at(look.level, to_rough, (fixed_valid.shape[1], fixed_valid.shape[0]))
+        shown = scan.valid & fixed_valid
+        window = min(look.window, max(32, int(np.sqrt(shown.sum()) / 5)))
+        stride = max(window // 2, int(np.sqrt(shown.sum() / look.most_windows)))
+        moving = without_trend(scan.edge_field(), scan.valid, TREND_PX)
+        padded = np.pad(fixed, ((look.reach,) * 2, (look.reach,) * 2, (0, 0)))
+        found = match_windows(moving, padded, shown, window, stride, look.reach, progress)
+        clear = found.clarity > clarity
+        centres, shifts = found.centres[clear] * look.level, found.shifts[clear] * look.level
+        ties = Ties(centres + shifts, to_rough(centres), np.full(len(centres), float(look.level)))
+        return ties, np.hypot(*shifts.T), window * look.level
+
+
+def refine(pair: Pair, guesses: Sequence[Mapping], level: int, progress: Progress) -> Ties | None:
+    """None where no guess holds up, or where two different ones do."""
+    looks = _looks(max(1, round(0.75 * level)))
+    to_rough = _best_start(pair, guesses, looks[0], Stage(progress, 0, 0.2))
+    ties, convincing = None, 0
+    for number, look in enumerate(looks):
+        if to_rough is None or (number >= CONVINCING_LOOKS and not convincing):
+            return None
+        stage = Stage(Stage(progress, 0.2, 1), number / len(looks), (number + 1) / len(looks))
+        found, moves, window = pair.match(look, to_rough, CLEAR, stage)
+        tolerance = look.tolerance * look.level
+        agreeing = smooth_consensus(found.places, found.rough, moves < 1.5 * tolerance, tolerance)
+        convincing += agreeing.sum() >= max(FEWEST_AGREEING, LEAST_SHARE_AGREEING * len(agreeing))
+        trusted = found.subset(among_friends(found.places, agreeing))
+        if len(trusted.places) >= FEWEST_AGREEING and is_determined(SPLINE, trusted.places):
+            ties = trusted.filled_from(ties, window) if ties else trusted
+            to_rough = ties.mapping()
+    return ties if convincing >= CONVINCING_LOOKS else None
+
+
+def _looks(level: int) -> list[Look]:
+    looks = [Look(level, 64, 16, 250)]
+    while level > 2:
+        level = -(-level // 2)
+        looks.append(Look(level, 96, 12, 400, 2))
+    return [*looks, Look(1, 192, 12, 600), Look(1, 128, 12, 900)]
+
+
+def _best_start(pair: Pair, guesses: Sequence[Mapping], look: Look, progress: Progress) -> Mapping | None:
+    tolerance, starts = look.tolerance * look.level, []
+    for number, guess in enumerate(guesses):
+        found = pair.match(look, guess, 1, Stage(progress, number / len(guesses), (number + 1) / len(guesses)))[0]
+        seeds = affine_consensus(found.places, found.rough, tolerance)
+        ties = found.subset(smooth_consensus(found.places, found.rough, seeds, tolerance))
+        if is_determined(SPLINE, ties.places):
+            starts.append(ties)
+    if not starts:
+        return None
+    best, *others = sorted(starts, key=lambda ties: -len(ties.places))
+    to_rough = best.mapping()
+    for other in others:  # a regular grid of streets or fields fits in several places
+        elsewhere = np.median(np.hypot(*(to_rough(other.places) - other.rough).T)) > 2 * tolerance
+        if elsewhere and len(other.places) > RIVAL_SHARE * len(best.places):
+            return None
+    return to_rough
