@@ -1,5 +1,6 @@
 """Run algorithms as users do, and make small inputs for them."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from historical_recon.geo.raster import Raster, RasterSource
 from historical_recon.plugin.inputs import plain
 from synthetic.files import EPSG, ORIGIN, save_sheet
 
@@ -89,6 +91,19 @@ def ruled_sheet(path, east=0, ink=55):
 # One dark sample gives second differences of 200, 400 and 200, in each of 20 rows.
 RULED_SCORE = 16_000
 ON_RULE, OFF_RULE = "LineString(100 500, 400 500)", "LineString(100 200, 400 200)"
+
+
+def read_raster(path):
+    """Its bands, where they are valid, and its grid."""
+    raster = Raster(RasterSource(str(path)))
+    return (*raster.read_values(raster.grid.window), raster.grid)
+
+
+def copied(folder, path):
+    """A file of ../shared with its sidecars, in `folder`, since QGIS writes statistics beside a raster."""
+    for file in path.parent.glob(f"{path.stem}.*"):
+        shutil.copyfile(file, folder / file.name)
+    return folder / path.name
 
 
 def save_like(path, model, values, geotransform=None, crs=None, nodata=None, options=()):

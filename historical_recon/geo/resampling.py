@@ -27,8 +27,8 @@ from .raster import Raster, RasterSource
 from .staging import staged
 
 KERNEL_RADII = {"cubic": 2, "bilinear": 1, "nearest": 1, "lanczos": 3, "average": 1}
-TOLERANCE_PX = 0.015
-LATTICE_STEPS = (64, 32, 16, 8, 4)
+TOLERANCE_PX = 0.02
+COARSEST_STEP, MOST_NODES = 64, 32
 MOST_SOURCE_PIXELS = 2**22
 OPAQUE = 100  # fits every data type
 Mapping = Callable[[Floats], Floats]
@@ -43,10 +43,13 @@ class Resampler:
     def render(self, raster: Raster, window: Window, read: Callable[[Window], Tile]) -> Tile | None:
         """None where the window shows nothing of the raster."""
         margin = KERNEL_RADII[self.method] * max(1, *self.shrinkage) + 2
-        if raster.grid.window_over(self._lattice(window, LATTICE_STEPS[0]), margin) is None:
-            return None
-        lattice, step = self._fine_lattice(window)
-        covered = raster.grid.window_over(lattice, margin)
+        step = min(COARSEST_STEP, max(1, max(window.width, window.height) // 2))
+        lattice = self._lattice(window, step)
+        while (covered := raster.grid.window_over(lattice, margin)) and step > 1 and self._sags(lattice):
+            if max(lattice.shape) > MOST_NODES:
+                return self._render_quarters(raster, window, read)  # only the part that bends pays for it
+            step //= 2
+            lattice = self._lattice(window, step)
         if covered is None:
             return None
         if covered.width * covered.height > MOST_SOURCE_PIXELS and max(window.width, window.height) > 1:
@@ -60,7 +63,6 @@ class Resampler:
 
     def _lattice(self, window: Window, step: int) -> Floats:
         """Rows, columns, and the source position of each node."""
-        step = _fitted(step, window)
         columns = window.column + step * np.arange(max(2, -(-window.width // step)) + 1.0)
         rows = window.row + step * np.arange(max(2, -(-window.height // step)) + 1.0)
         return self.to_source(np.stack(np.meshgrid(columns, rows), -1).reshape(-1, 2)).reshape(len(rows), -1, 2)
@@ -69,13 +71,9 @@ class Resampler:
     def _tolerance(self) -> float:
         return TOLERANCE_PX * min(1, *self.shrinkage)
 
-    def _fine_lattice(self, window: Window) -> tuple[Floats, int]:
-        for step in LATTICE_STEPS:
-            lattice = self._lattice(window, step)
-            sag = sum(np.abs(np.diff(lattice, 2, axis)).max() for axis in (0, 1)) / 8
-            if not sag > self._tolerance:
-                break
-        return lattice, _fitted(step, window)
+    def _sags(self, lattice: Floats) -> bool:
+        """Whether straight lines between the nodes would stray too far."""
+        return bool(sum(np.abs(np.diff(lattice, 2, axis)).max() for axis in (0, 1)) / 8 > self._tolerance)
 
     def _render_quarters(self, raster: Raster, window: Window, read: Callable[[Window], Tile]) -> Tile | None:
         values, valid = None, np.zeros((window.height, window.width), bool)
@@ -111,11 +109,6 @@ class Resampler:
             )
             target.FlushCache()
         return result[:-1], result[-1] > 0
-
-
-def _fitted(step: int, window: Window) -> int:
-    """No longer than half of a small window, or the lattice would reach far beyond it."""
-    return min(step, max(1, max(window.width, window.height) // 2))
 
 
 @contextmanager

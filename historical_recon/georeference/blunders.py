@@ -10,9 +10,12 @@ LEAST_BLUNDER_PX = 3
 MOST_BLUNDERS = 0.3  # of the points
 
 
-def find_blunders(pixels: Floats, places: Floats, pixel_size: float, spline_allowed: bool) -> dict[int, float]:
-    """Each suspect's index and error. `places` are in a plane with one unit both ways, as is `pixel_size`.
+def find_blunders(
+    pixels: Floats, places: Floats, pixel_size: float, spline_allowed: bool
+) -> tuple[dict[int, float], float]:
+    """Each suspect's index and error, and the median error of the rest.
 
+    `places` are in a plane with one unit both ways, which is that of `pixel_size`.
     Each kind of transform names its own suspects. The one that then predicts the rest best is believed.
     """
     best_error, best = np.inf, {}
@@ -24,7 +27,7 @@ def find_blunders(pixels: Floats, places: Floats, pixel_size: float, spline_allo
             suspects, error = _peel(fit(kind, pixels, places), term_count(kind), LEAST_BLUNDER_PX * pixel_size)
             if error < best_error:
                 best_error, best = error, suspects
-    return best
+    return best, best_error
 
 
 def _peel(fitted: Fit, terms: int, least_error: float) -> tuple[dict[int, float], float]:

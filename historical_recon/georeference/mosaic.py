@@ -15,15 +15,15 @@ from ..errors import InputError
 from ..geo.crs import Reprojector
 from ..geo.geotiff import TILE, Tile, rendered, write_geotiff
 from ..geo.grid import Grid, Window
+from ..geo.lattice import interpolated, lattice_nodes
+from ..geo.polygons import ring_mask
 from ..geo.raster import Layout, Raster, RasterSource, ThreadRasters
 from ..geo.resampling import Resampler, in_tiles, shrinkage_of
 from ..progress import Progress, Stage
-from ..setup.packages import require
-from .pieces import Piece, ring_mask
-from .tones import match_tones
+from .pieces import Piece
+from .tones import Tone, match_tones
 
 FEATHER_SHARE = 0.08  # of a piece's half width
-DEPTH_STEP = 16
 FAINTEST_WEIGHT = 1e-3
 Image = NDArray[np.float32]
 
@@ -46,8 +46,7 @@ class _Layer:
     source: RasterSource
     resampler: Resampler
     extent: Window
-    gains: Image
-    offsets: Image
+    tone: Tone | None
 
     def meets(self, window: Window) -> bool:
         spans = zip(self.extent.slices, window.slices, strict=True)
@@ -63,21 +62,16 @@ class _Layer:
 
         if (tile := self.resampler.render(raster, window, read)) is None:
             return None
-        values: Image = tile[0] * self.gains[:, None, None] + self.offsets[:, None, None]
-        return values, np.where(tile[1], self._depth(window), np.float32("-inf"))
+        nodes = lattice_nodes(window)
+        pixels = self.resampler.to_source(nodes.reshape(-1, 2)).reshape(nodes.shape)
 
-    def _depth(self, window: Window) -> Image:
-        cv2 = require("cv2")
-        # The nodes lie where OpenCV's enlargement expects them, with one more on each side.
-        rows, columns = (
-            np.arange(span.start - DEPTH_STEP / 2, span.stop + 2 * DEPTH_STEP, DEPTH_STEP) for span in window.slices
-        )
-        nodes = np.stack(np.meshgrid(columns, rows), axis=-1)
-        coarse = self.piece.sample(
-            self.piece.depth, self.resampler.to_source(nodes.reshape(-1, 2)).reshape(nodes.shape)
-        )
-        fine = cv2.resize(coarse, None, fx=DEPTH_STEP, fy=DEPTH_STEP, interpolation=cv2.INTER_LINEAR)
-        return np.asarray(fine[Window(DEPTH_STEP, DEPTH_STEP, window.width, window.height).slices])
+        def spread(image: Image) -> Image:
+            return interpolated(self.piece.sample(image, pixels), window)
+
+        values: Image = tile[0].astype(np.float32)
+        if self.tone:
+            values = values * self.tone.gains[:, None, None] + np.array([spread(band) for band in self.tone.offsets])
+        return values, np.where(tile[1], spread(self.piece.depth), np.float32("-inf"))
 
 
 def write_mosaic(
@@ -91,10 +85,7 @@ def write_mosaic(
     progress: Progress,
 ) -> None:
     bands = max(len(piece.sketch) for piece in pieces)
-    gains: Floats = np.ones((len(pieces), bands))
-    offsets = 0 * gains
-    if blending.match_tones:
-        gains, offsets = match_tones(pieces, bands, reprojector, Stage(progress, 0, 0.05))
+    tones = match_tones(pieces, bands, reprojector, Stage(progress, 0, 0.05)) if blending.match_tones else None
     with ExitStack() as stack:
         layers = []
         for number, piece in enumerate(pieces):
@@ -102,8 +93,8 @@ def write_mosaic(
             source = stack.enter_context(in_tiles(Raster(piece.source), path, stage))
             pixels = grid.to_pixels(piece.outline)
             resampler = _resampler(piece.grid, grid, pixels, method, reprojector)
-            tone = gains[number].astype(np.float32), offsets[number].astype(np.float32)
-            layers.append(_Layer(piece, source, resampler, grid.window_over(pixels, 2) or grid.window, *tone))
+            extent = grid.window_over(pixels, 2) or grid.window
+            layers.append(_Layer(piece, source, resampler, extent, tones[number] if tones else None))
         rasters = stack.enter_context(ThreadRasters(Raster))
 
         def render(window: Window) -> Tile | None:

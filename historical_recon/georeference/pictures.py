@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from ..arrays import Flags, Floats
 from ..geo.grid import Window
+from ..geo.lattice import interpolated, lattice_nodes
+from ..geo.polygons import ring_mask
 from ..geo.raster import Raster
 from ..geo.resampling import Mapping
 from ..geo.thumbnail import Grey, read_thumbnail, shrink
 from ..progress import Progress
 from ..setup.packages import require
 
-LATTICE_STEP = 16
 EDGE_BLUR_PX, CONTRAST_BLUR_PX = 0.8, 8
 GRAIN = 4.0  # gradients this weak are noise
 Field = NDArray[np.float32]  # rows, columns, and the cosine and sine of twice the edge's angle
@@ -37,12 +38,8 @@ class Picture:
     def seen_through(self, to_mine: Mapping, size: tuple[int, int]) -> Picture:
         """A picture of `size` (columns, rows), whose pixel positions `to_mine` turns into this one's."""
         cv2 = require("cv2")
-        # The nodes lie where OpenCV's enlargement expects them, with one more on each side.
-        axes = [(np.arange(-1, length // LATTICE_STEP + 2) + 0.5) * LATTICE_STEP for length in size]
-        nodes = np.stack(np.meshgrid(*axes), axis=-1)
-        lattice = (to_mine(nodes.reshape(-1, 2)) - 0.5).reshape(nodes.shape).astype(np.float32)
-        places = cv2.resize(lattice, None, fx=LATTICE_STEP, fy=LATTICE_STEP, interpolation=cv2.INTER_LINEAR)
-        places = places[LATTICE_STEP : LATTICE_STEP + size[1], LATTICE_STEP : LATTICE_STEP + size[0]]
+        nodes = lattice_nodes(Window(0, 0, *size))
+        places = interpolated((to_mine(nodes.reshape(-1, 2)) - 0.5).reshape(nodes.shape), Window(0, 0, *size))
         grey = cv2.remap(self.grey, places, None, cv2.INTER_LINEAR)
         return Picture(grey, cv2.remap(self.valid.view(np.uint8), places, None, cv2.INTER_NEAREST) > 0)
 
@@ -69,12 +66,11 @@ class Excerpt:
     @classmethod
     def read(cls, raster: Raster, window: Window, factor: int, area: Floats | None, progress: Progress) -> Excerpt:
         """Only what lies in the ring `area` is valid."""
-        cv2 = require("cv2")
         factor = max(1, min(factor, window.width, window.height))
         grey, valid = read_thumbnail(raster, window, factor, progress)
         corner = np.array([window.column, window.row], float)
         if area is not None:
-            valid &= cv2.fillPoly(np.zeros_like(grey), [((area - corner) / factor).astype(np.int32)], 1) > 0
+            valid &= ring_mask((area - corner) / factor, valid.shape)
         return cls(Picture(grey, valid), corner, factor)
 
     def from_raster(self, pixels: Floats) -> Floats:

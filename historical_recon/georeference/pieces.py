@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import PurePath
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from ..arrays import Flags, Floats
 from ..errors import InputError
 from ..geo.crs import Reprojector
 from ..geo.grid import Grid, densify
+from ..geo.polygons import ring_mask
 from ..geo.raster import Raster, RasterSource, pixel_metres
 from ..progress import Progress
 from ..setup.packages import require
@@ -34,27 +34,16 @@ class Piece:
     depth: NDArray[np.float32]  # metres from each pixel of the sketch to the edge of what is shown
 
     @property
-    def name(self) -> str:
-        return PurePath(self.source.path).name
-
-    @property
     def looks_like_paper(self) -> bool:
         grey = self.sketch.mean(axis=0)[self.shown]
         light = np.quantile(grey, 0.85)
         return bool(light > PAPER_LEVEL and (np.abs(grey - light) < PAPER_TOLERANCE).mean() > LEAST_PAPER)
 
     def sample(self, image: NDArray[np.float32], pixels: Floats) -> NDArray[np.float32]:
-        """An image of the sketch's size, at an array (rows, columns, 2) of the raster's pixel positions."""
+        """An image that covers the raster, at an array (rows, columns, 2) of the raster's pixel positions."""
         cv2 = require("cv2")
         places = np.nan_to_num(pixels / self.grid.size * image.shape[::-1] - 0.5, nan=-9).astype(np.float32)
         return np.asarray(cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
-
-
-def ring_mask(ring: Floats, shape: tuple[int, ...]) -> Flags:
-    """The pixels whose centres lie in the ring, and a fringe of half a pixel, so that neighbours leave no gap."""
-    cv2 = require("cv2")
-    fixed = np.round((ring - 0.5) * 16).clip(-(2**30), 2**30).astype(np.int32)
-    return np.asarray(cv2.fillPoly(np.zeros(shape, np.uint8), [fixed], 1, cv2.LINE_8, 4) > 0)
 
 
 def read_piece(source: RasterSource, cut: bool, crs: str, reprojector: Reprojector, progress: Progress) -> Piece:

@@ -19,8 +19,10 @@ from .transforms import AFFINE, ORDERS, SPLINE, TITLES, Transform, fit, is_deter
 AUTOMATIC = "auto"
 MOST_POINTS = 4000  # memory grows with the square
 THINNEST_SPREAD = 0.005  # the points' width over their length
-SAME_PLACE_PX = 0.01
-GROSS_BLUNDER = 0.01  # of the scan's diagonal
+SAME_PLACE_PX, SOLVED_PX = 0.01, 0.05
+# A gross blunder is this many times the median error, this share of the scan's diagonal, and this many pixels.
+GROSS_TIMES, GROSS_SHARE, GROSS_PX = 10, 0.0025, 10
+HOPELESS_SHARE = 0.05
 WILD_TIMES, WILD_SHARE = 4, 0.01
 CHECK_LATTICE = 48
 
@@ -39,13 +41,18 @@ class Placement:
     suspect: Flags
     kind: str
     to_map: Transform
-    to_pixels: Transform  # fitted by itself, as in GDAL; the warp follows this one
+    reverse: Transform  # fitted by itself, so not quite the inverse
     trials: list[Trial]
     residuals_m: Floats  # east and north, from where the transform puts a point to where it belongs
     left_out_m: Floats  # the same, for a transform fitted without that point
     pixel_m: float
     outside_hull: float  # share of the scan
     warnings: list[str]
+
+    def to_pixels(self, places: Floats) -> Floats:
+        """What the warp follows. As in GDAL, that is the reverse fit of a polynomial, and a spline's true inverse."""
+        pixels = self.reverse(places)
+        return self.to_map.solve(places, pixels, SOLVED_PX) if self.kind == SPLINE else pixels
 
     @property
     def rms_m(self) -> float:
@@ -68,10 +75,11 @@ def place(points: ControlPoints, grid: Grid, kind: str, allow_mirror: bool, prog
     if conflicts:
         warnings.append(f"In '{points.name}', {conflicts}: correct or remove one of them.")
     pixel_m = _pixel_size(points.source, plane)
-    blunders = find_blunders(points.source, plane, pixel_m, not conflicts)
+    blunders, typical = find_blunders(points.source, plane, pixel_m, not conflicts)
     suspect, used = np.isin(np.arange(len(points)), list(blunders)), np.ones(len(points), bool)
     if kind == AUTOMATIC:
-        used[[at for at, error in blunders.items() if error > GROSS_BLUNDER * np.hypot(*grid.size) * pixel_m]] = False
+        gross = max(GROSS_TIMES * typical, GROSS_SHARE * np.hypot(*grid.size) * pixel_m, GROSS_PX * pixel_m)
+        used[[at for at, error in blunders.items() if error > gross]] = False
     good = points.subset(used)
     _check_enough(good, AFFINE)
     if not allow_mirror:
@@ -232,6 +240,6 @@ def _doubts(points: ControlPoints, used: Flags, suspect: Flags, chosen: Trial, g
         doubts.append(f"The {TITLES[chosen.kind]} {chosen.fault}: choose a simpler transform, or add points.")
     if np.isnan(chosen.left_out_rms_m):
         doubts.append("There are too few points for each to be checked by the others, so the true error is unknown.")
-    elif chosen.left_out_rms_m > 5 * GROSS_BLUNDER * np.hypot(*grid.size) * pixel_m:
+    elif chosen.left_out_rms_m > HOPELESS_SHARE * np.hypot(*grid.size) * pixel_m:
         doubts.append(f"The points disagree by {chosen.left_out_rms_m:,.0f} m, so some are wrong: check them.")
     return doubts

@@ -1,61 +1,128 @@
-"""A gain and an offset for each frame and band, so that frames agree where they overlap."""
+"""Make frames agree in tone: a gain and an offset for each, and a smooth shading against vignetting."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import combinations
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import Flags, Floats
 from ..geo.crs import Reprojector
 from ..progress import Progress
+from ..setup.packages import require
 from .pieces import Piece
 
-LEAST_SHARED_PIXELS = 100
-FLATTEST = 2.0  # grey levels: an overlap with less spread says nothing of contrast
+STEP = 4  # tones are compared at every fourth pixel of a sketch
+LEAST_SHARED = 20
+FLATTEST = 1.0  # grey levels: an overlap with less spread says nothing of contrast
 MOST_GAIN = 2.5
+SHADING_BLUR = 2.5
+EXTREMES = (0.001, 0.999)
+Image = NDArray[np.float32]
 
 
-def match_tones(
-    pieces: Sequence[Piece], bands: int, reprojector: Reprojector, progress: Progress
-) -> tuple[Floats, Floats]:
-    """Gains and offsets, by piece and band. Each group of frames keeps its average tone.
+@dataclass(frozen=True, eq=False)
+class Tone:
+    gains: Image  # by band
+    offsets: Image  # by band, a small image that covers the piece
 
-    Means and spreads are matched, and not pixels: a regression would flatten frames that are a little out of line.
+
+@dataclass(frozen=True, eq=False)
+class _View:
+    """What one piece shows at the sample places of another, or at its own."""
+
+    number: int
+    values: Image  # band, row, column
+    depth: Image  # 0 where it shows nothing
+
+
+def match_tones(pieces: Sequence[Piece], bands: int, reprojector: Reprojector, progress: Progress) -> list[Tone]:
+    views = []
+    for number in range(len(pieces)):
+        progress.advance(number / len(pieces))
+        views.append(_views(pieces, number, bands, reprojector))
+    gains, offsets = _within_range(pieces, *_levelled(views, bands))
+    tones = []
+    for seen in views:
+        matched = [
+            view.values * gains[view.number, :, None, None] + offsets[view.number, :, None, None] for view in seen
+        ]
+        own = seen[0]
+        shading = _shading(matched, [view.depth for view in seen]) + offsets[own.number, :, None, None]
+        tones.append(Tone(gains[own.number].astype(np.float32), shading.astype(np.float32)))
+    return tones
+
+
+def _views(pieces: Sequence[Piece], number: int, bands: int, reprojector: Reprojector) -> list[_View]:
+    """The piece's own view comes first."""
+    own, views = pieces[number], []
+    rows, columns = ((np.arange(count) + 0.5) / count for count in -(-np.array(own.shown.shape) // STEP))
+    places = own.grid.to_map(np.stack(np.meshgrid(columns, rows), axis=-1) * own.grid.size)
+    low, high = own.outline.min(axis=0), own.outline.max(axis=0)
+    for at in sorted(range(len(pieces)), key=lambda at: at != number):
+        other = pieces[at]
+        if (other.outline.min(axis=0) < high).all() and (low < other.outline.max(axis=0)).all():
+            moved = reprojector.move(places.reshape(-1, 2), own.grid.crs, other.grid.crs).reshape(places.shape)
+            pixels = other.grid.to_pixels(moved)
+            whole = other.sample(other.shown.astype(np.float32), pixels) > 0.99
+            depth = other.sample(other.depth, pixels) * whole * other.grid.holds(pixels[..., 0], pixels[..., 1])
+            values = np.array([other.sample(band, pixels) for band in other.sketch])
+            views.append(_View(at, np.broadcast_to(values, (bands, *depth.shape)), depth))
+    return views
+
+
+def _levelled(views: list[list[_View]], bands: int) -> tuple[Floats, Floats]:
+    """The least gains and offsets that give overlaps one mean and one spread.
+
+    Matching pixel by pixel would flatten frames that are a little out of line.
     """
-    pairs, means, spreads, weights = [], [], [], []
-    boxes = [(piece.outline.min(axis=0), piece.outline.max(axis=0)) for piece in pieces]
-    for first, second in combinations(range(len(pieces)), 2):
-        progress.advance(first / len(pieces))
-        if (boxes[first][0] < boxes[second][1]).all() and (boxes[second][0] < boxes[first][1]).all():
-            shared = _shared_values(pieces[first], pieces[second], bands, reprojector)
-            if shared.shape[2] >= LEAST_SHARED_PIXELS:
-                pairs.append((first, second))
-                means.append(shared.mean(axis=2))
-                spreads.append(np.maximum(shared.std(axis=2), FLATTEST))
-                weights.append(np.sqrt(shared.shape[2]))
-    if not pairs:
-        return np.ones((len(pieces), bands)), np.zeros((len(pieces), bands))
-    ends, weight = np.array(pairs), np.array(weights)[:, None]
-    differences = np.zeros((len(pairs), len(pieces)))
+    overlaps: list[tuple[_View, _View, Flags]] = [
+        (own, other, both)
+        for own, *others in views
+        for other in others
+        if own.number < other.number and (both := (own.depth > 0) & (other.depth > 0)).sum() >= LEAST_SHARED
+    ]
+    if not overlaps:
+        return np.ones((len(views), bands)), np.zeros((len(views), bands))
+    ends = np.array([(own.number, other.number) for own, other, _ in overlaps])
+    shared = [np.array([own.values[:, both], other.values[:, both]], float) for own, other, both in overlaps]
+    weights = np.sqrt([[values.shape[2]] for values in shared])
+    differences = np.zeros((len(ends), len(views)))
     np.put_along_axis(differences, ends, np.array([[1, -1]]), axis=1)
 
-    def levelled(values: Floats) -> Floats:
-        """The least changes that make each pair's two values equal."""
-        return np.linalg.lstsq(differences * weight, (values[:, 1] - values[:, 0]) * weight, rcond=None)[0]
+    def equalising(pairs: Floats) -> Floats:
+        return np.linalg.lstsq(differences * weights, (pairs[:, 1] - pairs[:, 0]) * weights, rcond=None)[0]
 
-    gains = np.exp(levelled(np.log(spreads))).clip(1 / MOST_GAIN, MOST_GAIN)
-    own_means = np.array([np.broadcast_to(piece.sketch[:, piece.shown].mean(axis=1), bands) for piece in pieces])
+    # Between neighbouring places, so that vignetting does not count as contrast.
+    spreads = np.maximum([np.abs(np.diff(values)).mean(axis=2) for values in shared], FLATTEST)
+    gains = np.exp(equalising(np.log(spreads))).clip(1 / MOST_GAIN, MOST_GAIN)
+    own_means = np.array(
+        [np.average(own.values, (1, 2), np.broadcast_to(own.depth + 1e-9, own.values.shape)) for own, *_ in views]
+    )
     offsets = own_means * (1 - gains)  # contrast changes about each frame's own mean
-    return gains, offsets + levelled(np.array(means) * gains[ends] + offsets[ends])
+    return gains, offsets + equalising(
+        np.array([values.mean(axis=2) for values in shared]) * gains[ends] + offsets[ends]
+    )
 
 
-def _shared_values(first: Piece, second: Piece, bands: int, reprojector: Reprojector) -> Floats:
-    """By piece, band and place."""
-    rows, columns = np.nonzero(first.depth[::2, ::2] > 0)
-    pixels = (2 * np.column_stack([columns, rows]) + 0.5) / first.shown.shape[::-1] * first.grid.size
-    there = second.grid.to_pixels(reprojector.move(first.grid.to_map(pixels), first.grid.crs, second.grid.crs))
-    on = second.grid.holds(*there.T)
-    column, row = (there[on] / second.grid.size * second.shown.shape[::-1]).astype(int).T
-    both = second.depth[row, column] > 0
-    values = first.sketch[:, 2 * rows[on][both], 2 * columns[on][both]], second.sketch[:, row[both], column[both]]
-    return np.array([np.broadcast_to(value, (bands, both.sum())) for value in values], float)
+def _within_range(pieces: Sequence[Piece], gains: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+    """Flatten all alike, if some frame's highlights or shadows would otherwise be lost."""
+    extremes = [
+        np.quantile(piece.sketch[:, piece.shown], EXTREMES, axis=1) * gain + offset
+        for piece, gain, offset in zip(pieces, gains, offsets, strict=True)
+    ]
+    darkest, lightest = min(0, np.min(extremes)), max(255, np.max(extremes))
+    squeeze = 255 / (lightest - darkest)
+    return gains * squeeze, (offsets - darkest) * squeeze
+
+
+def _shading(matched: Sequence[Floats], depths: list[Image]) -> Floats:
+    """From the first view towards the mean of all by depth: half way at a seam, and nothing outside overlaps."""
+    cv2 = require("cv2")
+    shown = (depths[0] > 0).astype(float)
+    pull = sum(depth * (values - matched[0]) for values, depth in zip(matched, depths, strict=True))
+    pull = shown * pull / (np.sum(depths, axis=0) + 1e-9)
+    weight, *totals = (cv2.GaussianBlur(image, (0, 0), SHADING_BLUR) for image in (shown, *pull))
+    return np.asarray(np.array(totals) / (weight + 1e-6))

@@ -18,6 +18,7 @@ TITLES = {
 }
 AFFINE = "polynomial1"
 DISTANCES_PER_BATCH = 2**16  # stays in the processor's cache
+NEWTON_STEPS = 10
 LEAST_CONDITION = 1e-5
 
 
@@ -48,6 +49,22 @@ class Transform:
         """At each point, the matrix that turns a small step before into the step after."""
         steps = 1e-4 * self.scale * np.eye(2)
         return np.stack([self(points + step) - self(points - step) for step in steps], axis=-1) / (2 * steps[0, 0])
+
+    def solve(self, targets: Floats, guesses: Floats, tolerance: float) -> Floats:
+        """The points that it takes to `targets`, by Newton's method. Where that fails, as in a fold, the guesses."""
+        points, unsolved = guesses.copy(), np.arange(len(guesses))
+        typical = np.linalg.pinv(self.jacobians(self.centre[None])[0])
+        for attempt in range(NEWTON_STEPS):
+            misses = targets[unsolved] - self(points[unsolved])
+            steps = misses @ typical.T  # good enough for a small miss, and four times as cheap
+            far = np.hypot(*steps.T) > tolerance
+            if attempt and far.any():
+                steps[far] = np.einsum("nij,nj->ni", np.linalg.pinv(self.jacobians(points[unsolved[far]])), misses[far])
+            points[unsolved] += steps
+            if not len(unsolved := unsolved[far]):
+                break
+        points[unsolved] = guesses[unsolved]
+        return points
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +123,9 @@ def _terms(points: Floats, order: int) -> Floats:
 
 
 def _bending(points: Floats, knots: Floats) -> Floats:
-    squared = np.square(points[:, :1] - knots[:, 0])
-    squared += np.square(points[:, 1:] - knots[:, 1])
-    squared += 1e-300
-    return np.asarray(np.log(squared) * squared)
+    """r squared, times its logarithm. One matrix product gives all the squared distances."""
+    left = np.column_stack([points, (points**2).sum(axis=1), np.ones(len(points))])
+    squared = left @ np.vstack([-2 * knots.T, np.ones(len(knots)), (knots**2).sum(axis=1)])
+    np.maximum(squared, 1e-300, out=squared)
+    squared *= np.log(squared)
+    return np.asarray(squared)

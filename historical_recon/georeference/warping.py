@@ -12,21 +12,20 @@ from ..geo.raster import Scan, ThreadRasters
 from ..geo.resampling import Resampler, in_tiles, shrinkage_of
 from ..progress import Progress, Stage
 from .placement import Placement
+from .transforms import SPLINE
 
 OUTLINE_POINTS = 64
-NEWTON_STEPS = 6
 
 
 def footprint(placement: Placement, scan_grid: Grid) -> Floats:
-    """Where the warp puts the scan's edge. The forward fit only comes near that, and would clip the output."""
+    """Where the warp puts the scan's edge. A forward polynomial only comes near that, and would clip it."""
     edge = scan_grid.outline(OUTLINE_POINTS)
-    rough = places = placement.to_map(edge)
-    for _ in range(NEWTON_STEPS):
-        misses = edge - placement.to_pixels(places)
-        places = places + np.einsum("nij,nj->ni", np.linalg.pinv(placement.to_pixels.jacobians(places)), misses)
-    reached = np.hypot(*(edge - placement.to_pixels(places)).T) < 0.1
-    near = np.hypot(*(places - rough).T) < 0.25 * np.ptp(rough, axis=0).max()
-    return np.where((reached & near)[:, None], places, rough)
+    rough = placement.to_map(edge)
+    if placement.kind == SPLINE:
+        return rough
+    size = np.ptp(rough, axis=0).max()
+    places = placement.reverse.solve(edge, rough, 1e-7 * size)
+    return np.where((np.hypot(*(places - rough).T) < size / 4)[:, None], places, rough)
 
 
 def warp(

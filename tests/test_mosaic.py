@@ -1,0 +1,108 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from osgeo import gdal
+
+from historical_recon.geo.crs import epsg_wkt
+from synthetic.drawing import draw_sheet
+from synthetic.files import EPSG, ORIGIN
+from synthetic.scans import save_scan, with_collar, with_film_border
+from synthetic.styles import STYLES
+from synthetic.town import make_town
+
+from .helpers import read_raster, refusal, run
+
+STYLE = replace(STYLES["topographic"], pixel_m=2)
+
+
+def place(path, image, column=0, row=0):
+    return str(save_scan(path, image, (ORIGIN[0] + 2 * column, 2, 0, ORIGIN[1] - 2 * row, 0, -2), epsg_wkt(EPSG)))
+
+
+def mosaic(inputs, **settings):
+    result = run("mosaic", INPUTS=inputs, **settings)
+    return (*read_raster(result.results["OUTPUT"]), result.log)
+
+
+@pytest.fixture(scope="module")
+def ground():
+    texture = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(600, 1400)), (0, 0), 3)
+    return (120 + 22 * texture / texture.std()).astype(np.uint8)
+
+
+def test_sheets_meet_at_their_neatlines_with_their_own_colours(tmp_path):
+    whole = draw_sheet(make_town(1, 2400), STYLE, 1)[:600]
+    sheets = [
+        place(tmp_path / f"{at}.tif", with_collar(whole[:, at : at + 600], STYLE, 80), at - 80, -80) for at in (0, 600)
+    ]
+    values, valid, grid, log = mosaic(sheets)
+    assert "as maps" in log and grid.size == pytest.approx([1200, 600], abs=2)
+    column, row = grid.to_pixels(ORIGIN).round().astype(int)
+    inner = np.s_[row + 2 : row + 598, column + 2 : column + 1198]
+    assert valid[inner].all()
+    differing = (values.transpose(1, 2, 0)[inner] != whole[2:598, 2:1198]).any(axis=(0, 2))
+    assert set(np.flatnonzero(differing) + 2) <= {598, 599, 600, 601}  # the neatlines themselves
+    assert mosaic(sheets, CUT=False)[2].width == 1360
+
+
+def test_photographs_lose_their_borders_and_agree_in_tone(tmp_path, ground):
+    pictures = {0: ground[:, :900], 500: (0.6 * ground[:, 500:] + 15).astype(np.uint8)}
+    frames = [place(tmp_path / f"{at}.tif", with_film_border(part, 30), at - 30, -30) for at, part in pictures.items()]
+
+    def unevenness(**settings):
+        values, valid, grid, log = mosaic(frames, **settings)
+        column, row = grid.to_pixels(ORIGIN).round().astype(int)
+        inner = np.s_[row + 30 : row + 590, column + 10 : column + 1390]
+        assert "as photographs" in log and valid[inner].all() and values[0][valid].min() > 15
+        true, made = ground[30:590, 10:1390].ravel(), values[0][inner].ravel()
+        return (made - np.polyval(np.polyfit(true, made, 1), true)).std()
+
+    assert unevenness() < 1.5 and unevenness(MATCH_TONES=False) > 10
+
+
+def test_vignetting_leaves_no_step_at_a_seam(tmp_path, ground):
+    tilted = (ground[:, 500:] + np.linspace(-25, 25, 600)[:, None]).astype(np.uint8)
+    values = mosaic([place(tmp_path / "a.tif", ground[:, :900]), place(tmp_path / "b.tif", tilted, 500)], FEATHER=0)[0]
+    change = values[0].astype(float) - ground
+    assert abs(change[60:140, 505:540].mean() - change[60:140, 700:735].mean()) < 12
+    assert abs(change[200:240, 670:695].mean() - change[200:240, 705:730].mean()) < 2
+
+
+def test_feathering(tmp_path):
+    frames = [
+        place(tmp_path / f"{at}.tif", np.full((800, 800), grey, np.uint8), at) for at, grey in ((0, 60), (500, 160))
+    ]
+    soft, hard = (
+        mosaic(frames, KIND="photographs", MATCH_TONES=False, FEATHER=metres)[0][0, 400].astype(int)
+        for metres in (100, 0)
+    )
+    assert (
+        (soft[500], soft[800]) == (60, 160)
+        and soft[650] == pytest.approx(110, abs=4)
+        and np.abs(np.diff(soft)).max() <= 3
+    )
+    assert np.flatnonzero(np.diff(hard)) == pytest.approx([650], abs=3)
+
+
+def test_order_crs_and_bands_may_differ(tmp_path, ground):
+    grey, colour = place(tmp_path / "a.tif", ground[:, :800]), tmp_path / "b.tif"
+    east = place(tmp_path / "east.tif", np.dstack([ground[:, 600:]] * 3), 600)
+    gdal.Warp(str(colour), east, dstSRS="EPSG:4326", dstAlpha=True, resampleAlg="cubic").Close()
+    first, second = (
+        mosaic(inputs, SNAP_TO=place(tmp_path / "all.tif", ground), SAME_EXTENT=True)
+        for inputs in ([grey, str(colour)], [str(colour), grey, grey])
+    )
+    assert (first[0] == second[0]).all() and len(first[0]) == 3
+    assert first[1].mean() > 0.99 and np.abs(first[0] - ground.astype(int))[:, first[1]].mean() < 1.5
+
+
+def test_a_gap_between_inputs_is_masked(tmp_path, ground):
+    values, valid, _, _ = mosaic([place(tmp_path / f"{at}.tif", ground[:, :200], at) for at in (0, 3000)])
+    assert (values[0, :, 3000:] == ground[:, :200]).all() and valid.sum() == 2 * 600 * 200
+
+
+def test_an_unplaced_input_is_named(tmp_path, ground):
+    inputs = [place(tmp_path / "a.tif", ground), str(save_scan(tmp_path / "raw.tif", ground))]
+    assert "raw.tif' is not georeferenced" in refusal("mosaic", INPUTS=inputs)

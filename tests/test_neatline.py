@@ -1,0 +1,103 @@
+import cv2
+import numpy as np
+import pytest
+
+from historical_recon.geo.crs import epsg_wkt
+from historical_recon.geo.polygons import ring_mask
+from historical_recon.geo.raster import RasterSource, Scan
+from historical_recon.georeference.neatline import find_map_area
+from synthetic.drawing import draw_sheet
+from synthetic.files import EPSG, ORIGIN
+from synthetic.scans import save_scan, with_collar, with_film_border
+from synthetic.styles import STYLES
+from synthetic.town import make_town
+
+from .helpers import MAPS, SHARED, needs_shared, run
+
+SIDE, MARGIN = 700, 90
+CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (SIDE - 1) + MARGIN + 0.5
+
+
+def sheet(name="topographic"):
+    return draw_sheet(make_town(2, SIDE * STYLES[name].pixel_m), STYLES[name], 2)
+
+
+def area_of(path):
+    return find_map_area(Scan(RasterSource(str(path))))
+
+
+@pytest.fixture
+def area(tmp_path):
+    return lambda image: area_of(save_scan(tmp_path / "scan.tif", image))
+
+
+def worst_miss(ring, corners):
+    return np.linalg.norm(ring[:, None] - corners, axis=2).min(axis=0).max()
+
+
+@pytest.mark.parametrize("name", STYLES)
+def test_a_collar_is_cut_and_a_bare_sheet_is_not(area, name):
+    image = sheet(name)
+    assert area(image) is None
+    for outer_frame in (0, 14):
+        assert worst_miss(area(with_collar(image, STYLES[name], MARGIN, outer_frame)), CORNERS) < 2
+
+
+@pytest.mark.parametrize(("degrees", "masked"), [(2, False), (35, True)])
+def test_a_sheet_that_lies_askew(area, degrees, masked):
+    image = with_collar(sheet(), STYLES["topographic"], MARGIN).mean(axis=2, dtype=np.float32)
+    side = 1300 if masked else 940
+    turn = cv2.getRotationMatrix2D((440, 440), degrees, 1) + np.array([0, 0, side / 2 - 440])
+    ring = area(cv2.warpAffine(image, turn, (side, side), borderValue=np.nan if masked else 25))
+    assert worst_miss(ring, (CORNERS - 0.5) @ turn[:, :2].T + turn[:, 2] + 0.5) < 2
+
+
+@pytest.mark.parametrize("name", STYLES)
+def test_a_rectangle_on_the_map_is_no_neatline(area, name):
+    assert area(cv2.rectangle(sheet(name), (70, 80), (620, 640), STYLES[name].ink, 2)) is None
+
+
+def test_a_grid_on_blank_paper_is_no_neatline(area):
+    image = np.full((600, 600), 240, np.uint8)
+    image[50::100] = image[:, 50::100] = 30
+    assert area(image) is None
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 3000), (120, 120), (500, 500)])
+@pytest.mark.parametrize("value", [0, 255, np.nan])
+def test_blank_and_tiny_rasters(area, shape, value):
+    assert area(np.full(shape, value, np.float32)) is None
+
+
+def test_a_film_border_is_cut_and_dark_ground_is_not(area):
+    picture = sheet("black_and_white")[..., 0]
+    picture[250:400, :200] = 8  # a lake that reaches the edge
+    kept = ring_mask(area(with_film_border(picture, 40)), (SIDE + 80,) * 2)
+    assert kept.sum() == kept[40:-40, 40:-40].sum() > 0.97 * SIDE**2
+    assert not kept[50, 390] and kept[290:440, 80:240].all()
+
+
+def test_an_island_in_a_dark_sea_keeps_its_sea(area):
+    assert area(cv2.circle(np.full((600, 600), 10, np.uint8), (300, 300), 260, 150, -1)) is None
+
+
+def test_the_polygon(tmp_path):
+    image, terms = sheet(), (ORIGIN[0], 4, 0, ORIGIN[1], 0, -4)
+    collared = with_collar(image, STYLES["topographic"], MARGIN)
+    placed = run("findneatline", INPUT=save_scan(tmp_path / "a.tif", collared, terms, epsg_wkt(EPSG)))
+    assert placed["found"] == [1] and placed.layer().crs().authid() == f"EPSG:{EPSG}"
+    assert placed.features()[0].geometry().area() == pytest.approx((4 * SIDE) ** 2, rel=0.01)
+    bare = run("findneatline", INPUT=save_scan(tmp_path / "b.tif", image), OUTPUT=tmp_path / "b.gpkg")
+    assert (bare["found"], bare["share"]) == ([0], [1])
+    assert bare.layer().extent().toString(0) == f"0,-{SIDE} : {SIDE},0"
+
+
+@needs_shared
+def test_real_sheets_and_frames():
+    corners = np.loadtxt(MAPS / "hesperia_1902" / "corners.csv", delimiter=",", skiprows=1)[:, 2:]
+    assert worst_miss(area_of(MAPS / "hesperia_1902" / "scan.jpg"), corners) < 5
+    assert [path.parent.name for path in MAPS.glob("*/map.tif") if area_of(path) is not None] == ["hesperia_1902"]
+    for path in SHARED.glob("data/film/*/raw/*.jpg"):
+        scan = Scan(RasterSource(str(path)))
+        kept = ring_mask(area_of(path) / scan.grid.size * 500, (500, 500))
+        assert kept.mean() > 0.75 and (scan.overview(500).grey()[kept] < 10).mean() < 0.005

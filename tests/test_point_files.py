@@ -1,0 +1,149 @@
+"""Control point files as people save them."""
+
+import json
+
+import numpy as np
+import pytest
+from osgeo import gdal
+
+from historical_recon.errors import InputError
+from historical_recon.geo.crs import epsg_wkt, same_crs
+from historical_recon.geo.raster import RasterSource, Scan
+from historical_recon.georeference.point_files import read_point_file
+from historical_recon.georeference.scan_positions import locate
+from synthetic.scans import save_scan
+
+from .helpers import SHARED, needs_shared
+
+PIXELS = np.array([[10.5, 20.25], [380.5, 30.5], [370.25, 280.5], [25.5, 270.5]])
+GROUND = PIXELS * [0.001, -0.001] + [2.5, 48.5]
+GCPS = SHARED / "data" / "gcps"
+
+
+def table(header, form, source=PIXELS):
+    rows = [
+        form.format(u=u, v=v, x=x, y=y, n=n + 1) for n, ((u, v), (x, y)) in enumerate(zip(source, GROUND, strict=True))
+    ]
+    return "\n".join([header, *rows]) + "\n"
+
+
+def annotation(image="sheet.jpg", size=(400, 300), key="resourceCoords"):
+    features = [
+        {"properties": {key: list(pixel * size / [400, 300])}, "geometry": {"coordinates": list(place)}}
+        for pixel, place in zip(PIXELS, GROUND, strict=True)
+    ]
+    source = {"id": f"https://example.org/iiif/{image}", "width": size[0], "height": size[1]}
+    return {"target": {"source": source}, "body": {"features": features}}
+
+
+CSV = table("x,y,lon,lat", "{u},{v},{x},{y}")
+QGIS = table("mapX,mapY,sourceX,sourceY,enable,dX,dY,residual", "{x},{y},{u},-{v},1,0,0,0")
+SAME_POINTS = {
+    "new.points": f"#CRS: {epsg_wkt(4326)}\n{QGIS}",
+    "empty crs.points": f"#CRS: \n{QGIS}",
+    "old.points": table("mapX\tmapY\tpixelX\tpixelY", "{x}\t{y}\t{u}\t-{v}"),
+    "disabled.points": QGIS + "9,9,9,-9,0,0,0,0\n",
+    "plain.csv": CSV,
+    "french.csv": "\N{BYTE ORDER MARK}" + CSV.upper().replace(",", ";").replace(".", ",").replace("\n", "\r\n\r\n"),
+    "titled.csv": f"Points of the sheet, 1902\n,,,\n{CSV},,,\n",
+    "unicode.txt": CSV.replace(",", "\t").encode("utf-16"),
+    "latin.csv": table("name,Lat,Long,Pixel X,Pixel Y", '"Église, tour",{y},{x},{u},{v}').encode("cp1252"),
+    "named.tsv": table("X\tY\tcol\trow", "{x}\t{y}\t{u}\t{v}"),
+    "warper.csv": table("filename,x,y,lat,lon", "sheet.jpg,{u},{v},{y},{x}") + "other.jpg,1,1,1,1\n",
+    "links.txt": table("", "{u}\t-{v}\t{x}\t{y}"),
+    "spaced links.txt": table("", "  {n}  {u}  -{v}  {x}  {y}  0.5"),
+    "link table.csv": table("Link,X Source,Y Source,X Map,Y Map,Residual", "{n},{u},-{v},{x},{y},0"),
+    "allmaps.json": json.dumps(annotation()),
+    "larger original.json": json.dumps(annotation(size=(1600, 1200), key="pixelCoords")),
+    "atlas.json": json.dumps({"items": [annotation("other.jpg", (9, 9)), annotation()]}),
+}
+
+
+def read(folder, name, content, geotransform=None, units="auto"):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    if not (folder / "sheet.tif").exists():
+        save_scan(folder / "sheet.tif", np.zeros((300, 400), np.uint8), geotransform)
+    return locate(read_point_file(folder / name, "sheet.tif"), Scan(RasterSource(str(folder / "sheet.tif"))), units)
+
+
+@pytest.mark.parametrize("name", SAME_POINTS)
+def test_every_form_gives_the_same_points(tmp_path, name):
+    points = read(tmp_path, name, SAME_POINTS[name])
+    assert points.source == pytest.approx(PIXELS) and points.ground == pytest.approx(GROUND)
+    assert points.rows.tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", "", "no header"),
+        ("a.csv", CSV.partition("\n")[2], "no header"),
+        ("a.csv", "x,y,lon,lat\n", "holds no control points"),
+        ("a.csv", CSV.replace(".", ","), "row 1 has more values"),
+        ("a.csv", CSV.replace("380.5", ""), "missing from row 2"),
+        ("a.csv", CSV.replace("380.5", "38O"), "row 2 holds '38O'"),
+        ("a.csv", CSV.replace("lat", "lat,x"), "two columns named 'x'"),
+        ("a.csv", table("mapid,x,y,lon,lat", "{n},{u},{v},{x},{y}"), "4 maps"),
+        ("a.csv", table("x,y,lon,lat", "{u},{v},{x},{y}", PIXELS * 10), "another image"),
+        ("a.csv", table("x,y,lon,lat", "{u},{v},{x},{y}", PIXELS / 400), "other units"),
+        ("a.points", f"#CRS: PROJCRS[cut\n{QGIS}", "first line"),
+        ("a.json", json.dumps(annotation())[:-9], "not whole JSON"),
+        ("a.json", '{"type": "Manifest"}', "not a Georeference Annotation"),
+        ("a.json", json.dumps(annotation(size=(400, 400))), "400 by 400"),
+        ("a.json", json.dumps({"items": [annotation("a.jpg"), annotation("b.jpg")]}), r"2 maps \(a.jpg, b.jpg\)"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(tmp_path, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, name, content)
+
+
+def in_map_units(source):
+    return table("mapX,mapY,sourceX,sourceY", "{x},{y},{u},{v}", source)
+
+
+def test_a_placed_scans_points_may_be_in_pixels_or_in_its_map_units(tmp_path):
+    for content in (QGIS, in_map_units(PIXELS * [2, -2] + [5000, 9000])):
+        assert read(tmp_path, "a.points", content, (5000, 2, 0, 9000, 0, -2)).source == pytest.approx(PIXELS)
+
+
+def test_two_possible_readings_are_not_guessed_between(tmp_path):
+    content, turned = in_map_units(PIXELS * [2, -2] + [5000, 9000]), (5000, 2, 0.02, 9000, 0.02, -2)
+    with pytest.raises(InputError, match=r"more than one way \(map, map_unrotated\)"):
+        read(tmp_path, "a.points", content, turned)
+    assert read(tmp_path, "a.points", content, turned, "map_unrotated").source == pytest.approx(PIXELS)
+
+
+def test_arcgis_inches(tmp_path):
+    with gdal.Open(str(save_scan(tmp_path / "sheet.tif", np.zeros((300, 400), np.uint8))), gdal.GA_Update) as file:
+        file.SetMetadata({"TIFFTAG_XRESOLUTION": "100", "TIFFTAG_YRESOLUTION": "100", "TIFFTAG_RESOLUTIONUNIT": "2"})
+    links = table("", "{u}\t{v}\t{x}\t{y}", PIXELS * [0.01, -0.01] + [0, 3])
+    assert read(tmp_path, "links.txt", links).source == pytest.approx(PIXELS)
+
+
+def test_which_crs_the_points_are_in(tmp_path):
+    degrees, stated, bare = (
+        read(tmp_path, name, SAME_POINTS[name]) for name in ("plain.csv", "new.points", "old.points")
+    )
+    wgs84, nad27, utm = map(epsg_wkt, (4326, 4267, 32631))
+    for points, given, expected in [
+        (degrees, "", wgs84),
+        (degrees, nad27, nad27),
+        (degrees, utm, wgs84),
+        (stated, nad27, wgs84),
+    ]:
+        assert same_crs(points.with_crs(given).crs, expected)
+    for given, cause in (("", "does not say which CRS"), (utm, "look like degrees")):
+        with pytest.raises(InputError, match=cause):
+            bare.with_crs(given)
+
+
+@needs_shared
+def test_real_files():
+    counts = {"L013.jpg.points": 22, "allmaps_mapreader.json": 3, "allmaps_single.json": 64, "csv_xy_lonlat.csv": 11}
+    counts |= {"qgis_5col_nocrs.points": 6, "qgis_crs_toises.points": 12, "qgis_crs_pixelxy.points": 4}
+    assert {name: len(read_point_file(GCPS / name, "scan.tif")) for name in counts} == counts
+    assert len(read_point_file(GCPS / "allmaps_multi.json", "FRAD094_3P_001076.tif")) == 100
+    # One sheet's points, saved by both.
+    qgis, allmaps = (read_point_file(GCPS / name, "") for name in ("qgis_crs_lambert93.points", "allmaps_single.json"))
+    assert qgis.source * [1, -1] == pytest.approx(allmaps.source, abs=1)
