@@ -21,6 +21,20 @@ class Window:
         column, row = int(columns.min()), int(rows.min())
         return cls(column, row, int(columns.max()) + 1 - column, int(rows.max()) + 1 - row)
 
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """Rows, then columns."""
+        return slice(self.row, self.row + self.height), slice(self.column, self.column + self.width)
+
+    def tiles(self, width: int, height: int) -> list[Window]:
+        """Row by row. Those at the far edges may be smaller."""
+        right, bottom = self.column + self.width, self.row + self.height
+        return [
+            Window(column, row, min(width, right - column), min(height, bottom - row))
+            for row in range(self.row, bottom, height)
+            for column in range(self.column, right, width)
+        ]
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -58,7 +72,34 @@ class Grid:
     def holds(self, columns: Floats, rows: Floats) -> Flags:
         return (columns >= 0) & (columns < self.width) & (rows >= 0) & (rows < self.height)
 
+    @property
+    def window(self) -> Window:
+        return Window(0, 0, self.width, self.height)
+
+    @property
+    def is_rotated(self) -> bool:
+        return bool(self.geotransform[2] or self.geotransform[4])
+
+    def window_over(self, pixels: Floats, margin: float = 0) -> Window | None:
+        """The part of the grid in the box around these positions, if any."""
+        known = pixels[np.isfinite(pixels).all(axis=-1)]
+        if not len(known):
+            return None
+        column, row = np.floor(known.min(axis=0) - margin).clip(0, self.size).astype(int).tolist()
+        right, bottom = np.ceil(known.max(axis=0) + margin).clip(0, self.size).astype(int).tolist()
+        return Window(column, row, right - column, bottom - row) if right > column and bottom > row else None
+
+    def outline(self, per_side: int = 1) -> Floats:
+        """Pixel positions around the edge. The ring is open."""
+        return densify(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size, per_side)
+
     def lattice(self, count: int) -> Floats:
         """The pixel positions of the centres of `count` by `count` equal cells, row by row."""
         shares = (np.arange(count) + 0.5) / count
         return np.asarray(np.stack(np.meshgrid(shares, shares), axis=-1).reshape(-1, 2) * self.size)
+
+
+def densify(ring: Floats, pieces: int) -> Floats:
+    """An open ring with each edge cut into `pieces`, so that it can bend when it is transformed."""
+    steps = np.roll(ring, -1, axis=0) - ring
+    return np.asarray(ring[:, None] + steps[:, None] * (np.arange(pieces) / pieces)[:, None]).reshape(-1, 2)
