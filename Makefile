@@ -18,6 +18,8 @@ lint:
 
 bench:
 	$(PYTHON) -m benchmarks.road_speed
+	$(PYTHON) -m benchmarks.road_accuracy
+	$(PYTHON) -m benchmarks.georeference
 
 zip:
 	$(PYTHON) -m scripts.make_zip

@@ -38,9 +38,14 @@ def methods(cases: Sequence[Labelled]) -> None:
     all_old = [replace(one, score=np.ones_like(one.score), historical=np.ones_like(one.score)) for one in paper]
     adaptive = [case.outcome(ADAPTIVE) for case in cases]
     for title, outcomes in (("adaptive", adaptive), ("paper", paper), ("every road is old", all_old)):
-        figures, samples = [one.figures() for one in outcomes], [one.resampled(seed) for seed, one in enumerate(outcomes)]
+        figures, samples = (
+            [one.figures() for one in outcomes],
+            [one.resampled(seed) for seed, one in enumerate(outcomes)],
+        )
         names = [*(case.name for case in cases), "mean"]
-        for name, values, sample in zip(names, [*figures, np.mean(figures, 0)], [*samples, np.mean(samples, 0)], strict=True):
+        for name, values, sample in zip(
+            names, [*figures, np.mean(figures, 0)], [*samples, np.mean(samples, 0)], strict=True
+        ):
             low, high = np.quantile(sample, [0.025, 0.975], axis=0)
             row(title, name, *(f"{values[i]:.3f} ({low[i]:.2f} to {high[i]:.2f})" for i in range(len(FIGURES))))
     heading("Adaptive confidence", "Segments", "Right")
@@ -61,7 +66,7 @@ def steps(cases: Sequence[Labelled]) -> None:
         ("+ one road per drawn road", {"exclusive": True}),
         ("+ the network", {"network_weight": full.network_weight}),
     ):
-        tuning = replace(tuning, **change)  # type: ignore[arg-type]
+        tuning = replace(tuning, **change)
         sheet_row(title, (case.outcome(AdaptiveMethod(tuning=tuning)) for case in cases))
 
 
@@ -99,7 +104,9 @@ def left_out(cases: Sequence[Labelled]) -> None:
         results.append(figures[best, index])
         row(case.name, f"{grid[best].vote_weight}, {grid[best].finder_bias}, {grid[best].learned_share}", *results[-1])
     row("mean", "", *np.mean(results, axis=0))
-    print(f"\nMean F1 over the grid: {figures[..., 0].mean(axis=1).min():.3f} to {figures[..., 0].mean(axis=1).max():.3f}")
+    print(
+        f"\nMean F1 over the grid: {figures[..., 0].mean(axis=1).min():.3f} to {figures[..., 0].mean(axis=1).max():.3f}"
+    )
 
 
 def generated(_: Sequence[Labelled]) -> None:

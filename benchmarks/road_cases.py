@@ -68,7 +68,9 @@ class Labelled:
         (score, lengths), known = self.scores(method), np.isfinite(self.truth)
         paper = isinstance(method, PaperMethod)
         classes = split_by_ckmeans(score, [0] * len(score), self.name) if paper else split_at(score, EVEN_ODDS)
-        return Outcome(self.truth[known], np.nan_to_num(score[known]), np.nan_to_num(classes.historical[known]), lengths[known])
+        return Outcome(
+            self.truth[known], np.nan_to_num(score[known]), np.nan_to_num(classes.historical[known]), lengths[known]
+        )
 
     def shifted(self, east_m: float, north_m: float) -> Labelled:
         lines = self.roads.lines
@@ -87,7 +89,9 @@ class Labelled:
         middle = (lines.points.min(axis=0) + lines.points.max(axis=0)) / 2
         here, there = ground_matrices(middle[None], self.roads.crs)[0], ground_matrices(grid.centre[None], grid.crs)[0]
         points = grid.centre + (lines.points - middle) @ np.linalg.solve(there, here).T
-        return replace(self, sheet=other.sheet, roads=replace(self.roads, lines=lines.with_points(points), crs=grid.crs))
+        return replace(
+            self, sheet=other.sheet, roads=replace(self.roads, lines=lines.with_points(points), crs=grid.crs)
+        )
 
     def halves(self, given: int) -> tuple[Labelled, Labelled]:
         """Judged on every other label: without the rest, and with the rest as the user's."""

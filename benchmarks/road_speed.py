@@ -3,7 +3,8 @@
 from .measuring import REFERENCE, SCRATCH, SHARED, measure_plugin, measure_reference
 from .workloads import Workload, huge_sheet, many_sheets
 
-METHODS = ("paper",)
+METHODS = ("paper", "adaptive")
+MOST_ADAPTIVE_SHEETS = 4  # more would only repeat the same work for minutes
 
 
 def real_sheets() -> list[Workload]:
@@ -22,6 +23,9 @@ def main() -> None:
         reference = measure_reference(pairs) if pairs else None
         cells = [work.title, str(reference or "not run")]
         for method in METHODS:
+            if method == "adaptive" and len(work.sheets) > MOST_ADAPTIVE_SHEETS:
+                cells.append("not run")
+                continue
             cost = measure_plugin(work.roads, work.sheets, method)
             cells.append(f"{cost} ({reference.seconds / cost.seconds:.2g}x)" if reference else str(cost))
         print(f"| {' | '.join(cells)} |", flush=True)

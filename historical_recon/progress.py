@@ -59,7 +59,12 @@ class _Worker:
         self.fraction = fraction
 
 
-def map_in_threads(work: Callable[[Item, Progress], Result], items: Sequence[Item], progress: Progress, most_threads: int = MOST_THREADS) -> list[Result]:
+def map_in_threads(
+    work: Callable[[Item, Progress], Result],
+    items: Sequence[Item],
+    progress: Progress,
+    most_threads: int = MOST_THREADS,
+) -> list[Result]:
     """Run `work` on every item, on every core. The first failure stops the others and is raised."""
     stop = Event()
     workers = [_Worker(stop) for _ in items]

@@ -69,7 +69,9 @@ def test_other_encodings_and_degrees(sample, tmp_path, encode):
 def test_a_sheet_in_degrees(sample, tmp_path):
     from osgeo import gdal
 
-    gdal.Warp(str(tmp_path / "a.tif"), sample["MAPS"][0], dstSRS="EPSG:4326", dstAlpha=True, resampleAlg="cubic").Close()
+    gdal.Warp(
+        str(tmp_path / "a.tif"), sample["MAPS"][0], dstSRS="EPSG:4326", dstAlpha=True, resampleAlg="cubic"
+    ).Close()
     assert f1(run("reconstructroads", ROADS=sample["ROADS"], MAPS=[str(tmp_path / "a.tif")])) > 0.93
 
 
@@ -125,16 +127,23 @@ def test_a_new_street_gets_no_credit_for_the_old_one_beside_it(sample):
 
 def test_whole_streets_are_scored_by_their_share_of_old_road(sample):
     town = make_town(1, 2400)
-    roads = memory_layer([f"MultiLineString({', '.join(wkt(p)[10:] for p in town.roads[side])})" for side in (town.old, ~town.old)], "MultiLineString")
+    roads = memory_layer(
+        [f"MultiLineString({', '.join(wkt(p)[10:] for p in town.roads[side])})" for side in (town.old, ~town.old)],
+        "MultiLineString",
+    )
     assert run("scoreroads", ROADS=roads, MAPS=sample["MAPS"])["score"] == pytest.approx([1, 0], abs=0.07)
 
 
 @pytest.mark.parametrize("name", ["adaptive", "paper"])
 def test_roads_outside_the_coverage_are_not_later(sample, name):
-    west = memory_layer(["Polygon((0 0, 1400 0, 1400 2400, 0 2400, 0 0), (100 100, 700 100, 700 700, 100 700, 100 100))"], "Polygon")
+    west = memory_layer(
+        ["Polygon((0 0, 1400 0, 1400 2400, 0 2400, 0 0), (100 100, 700 100, 700 700, 100 700, 100 100))"], "Polygon"
+    )
     status = np.array(run("reconstructroads", **sample, METHOD=name, COVERAGE=west)["status"])
     roads = make_town(1, 2400).roads
-    assert set(status[(roads[..., 0] > 1480).all(axis=1) | (np.abs(roads - 400) < 220).all(axis=(1, 2))]) == {"not covered"}
+    assert set(status[(roads[..., 0] > 1480).all(axis=1) | (np.abs(roads - 400) < 220).all(axis=(1, 2))]) == {
+        "not covered"
+    }
     assert set(status[(np.abs(roads - [700, 1500]) < 600).all(axis=(1, 2))]) == {None}
 
 
@@ -147,7 +156,9 @@ def test_labels_are_kept_even_against_the_map(sample):
     result = run("reconstructroads", ROADS=roads, MAPS=sample["MAPS"], LABELS="mine")
     assert (result["historical"][old], result["historical"][later], sum(result["labelled"])) == (0, 1, 2)
     assert "has no LABELS" in refusal("scoreroads", ROADS=roads, MAPS=sample["MAPS"], LABELS="mine", METHOD="paper")
-    assert "row 1 holds 'maybe'" in refusal("scoreroads", ROADS=memory_layer([wkt(town.roads[0])], mine=["maybe"]), MAPS=sample["MAPS"], LABELS="mine")
+    assert "row 1 holds 'maybe'" in refusal(
+        "scoreroads", ROADS=memory_layer([wkt(town.roads[0])], mine=["maybe"]), MAPS=sample["MAPS"], LABELS="mine"
+    )
 
 
 def test_gaps_close_and_islands_go():
@@ -159,11 +170,17 @@ def test_gaps_close_and_islands_go():
 def test_a_large_sheet_in_panels_and_two_sheets_at_once(tmp_path, monkeypatch):
     town = make_town(4, 4000)
     image = draw_sheet(town, STYLE, 4)
-    save_roads(tmp_path / "roads.gpkg", np.concatenate([town.roads + ORIGIN + [east, 0] for east in (0, 4000)]), np.tile(town.old, 2))
+    save_roads(
+        tmp_path / "roads.gpkg",
+        np.concatenate([town.roads + ORIGIN + [east, 0] for east in (0, 4000)]),
+        np.tile(town.old, 2),
+    )
     for east in (0, 4000):
         save_sheet(tmp_path / f"{east}.tif", image, 4000, ORIGIN + np.array([east, 0]))
     monkeypatch.setattr(method, "PANEL_PIXELS", 600)
-    result = run("reconstructroads", ROADS=tmp_path / "roads.gpkg", MAPS=[str(tmp_path / f"{east}.tif") for east in (0, 4000)])
+    result = run(
+        "reconstructroads", ROADS=tmp_path / "roads.gpkg", MAPS=[str(tmp_path / f"{east}.tif") for east in (0, 4000)]
+    )
     assert f1(result) > 0.93 and set(result["sheet"]) == {"0", "4000"}
 
 

@@ -22,7 +22,7 @@ def case(request, tmp_path_factory):
 
 
 def assert_agrees(sheet, roads, expected):
-    result = run("reconstructroads", ROADS=roads, MAPS=[sheet], METHOD="paper")
+    result = run("reconstructroads", ROADS=roads, MAPS=[sheet], METHOD="paper", CUT_COLLARS=False)
     score, scored = result.numbers("score"), np.isfinite(expected["score"])
     assert result["seg_id"] == expected["seg_id"].tolist()
     assert np.mean(np.isfinite(score) == scored) > 0.999

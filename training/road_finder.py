@@ -1,6 +1,7 @@
 """Train the road finder on synthetic scraps of map alone: `python -m training.road_finder OUT.onnx`."""
 
 import argparse
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ class RoadFinder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        steps = list(zip(WIDTHS, WIDTHS[1:], strict=False))
+        steps = list(pairwise(WIDTHS))
         self.stem = nn.Sequential(_layer(3, WIDTHS[0], 6, STRIDE), _layer(WIDTHS[0], WIDTHS[0]))
         self.down = nn.ModuleList(nn.Sequential(_layer(a, b, 2, 2), _layer(b, b), _layer(b, b)) for a, b in steps)
         self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in steps)
@@ -76,7 +77,9 @@ def train(scraps: list[tuple[np.ndarray, np.ndarray]], steps: int) -> RoadFinder
         ink = ((ink * gain).clamp(0, 1) + 0.1 * torch.randn(BATCH, 1, 1, 1).clamp(-1, 1) * (1 - ink)).clamp(0, 1)
         with torch.autocast("cpu", torch.bfloat16):
             odds = model(ink)
-        loss = functional.binary_cross_entropy_with_logits(odds.float(), truth, weight=1 + (ROAD_WEIGHT - 1) * (truth > 0))
+        loss = functional.binary_cross_entropy_with_logits(
+            odds.float(), truth, weight=1 + (ROAD_WEIGHT - 1) * (truth > 0)
+        )
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

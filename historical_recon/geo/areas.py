@@ -34,7 +34,9 @@ class Area:
         cv2, cells = require("cv2"), np.minimum(self.grid.size, MOST_CELLS)
         inside = np.zeros(cells.astype(int)[::-1], np.uint8)
         for polygon in polygons:
-            rings = [(ring[np.isfinite(ring).all(axis=1)] * cells / self.grid.size - 0.5).clip(-FAR, FAR) for ring in polygon]
+            rings = [
+                (ring[np.isfinite(ring).all(axis=1)] * cells / self.grid.size - 0.5).clip(-FAR, FAR) for ring in polygon
+            ]
             if rings := [np.round(ring * 2**SUBPIXEL_BITS).astype(np.int32) for ring in rings if len(ring)]:
                 cv2.fillPoly(inside, rings, 1, cv2.LINE_8, SUBPIXEL_BITS)
         return Area(self.grid, inside > 0 if self.mask is None else self.mask & (inside > 0))

@@ -5,7 +5,6 @@ import numpy as np
 from ..errors import InputError
 from ..geo.areas import Polygon, map_polygons
 from ..geo.crs import Reprojector
-from ..geo.lines import Lines
 from ..progress import Progress
 from .inputs import VectorInput, wkt_of
 
@@ -22,6 +21,8 @@ def read_polygons(source: VectorInput, crs: str, reprojector: Reprojector, progr
             geometry.convertToMultiType()
             polygons += geometry.asMultiPolygon()
     if not polygons:
-        raise InputError(f"'{source.name}' has no polygons with any area: check the layer, its filter and its selection.")
+        raise InputError(
+            f"'{source.name}' has no polygons with any area: check the layer, its filter and its selection."
+        )
     arrays = [[np.array([(at.x(), at.y()) for at in ring]) for ring in polygon] for polygon in polygons]
     return map_polygons(arrays, lambda points: reprojector.move(points, wkt_of(source.crs), crs))

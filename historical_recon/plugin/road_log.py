@@ -63,7 +63,9 @@ def log_matches(feedback: Feedback, scores: Scores) -> None:
             remark = " Nearly all roads are old." if share > NEARLY_ALL else ""
             remark = " Nearly all roads are later." if share < 1 - NEARLY_ALL else remark
             offset = np.median(scores.offset_m[aligned])
-            feedback.info(f"The sheet '{name}' lies about {offset:.0f} m off and shows {share:.0%} of the roads' length.{remark}")
+            feedback.info(
+                f"The sheet '{name}' lies about {offset:.0f} m off and shows {share:.0%} of the roads' length.{remark}"
+            )
 
 
 def warn_of_unsplit_groups(feedback: Feedback, classes: Classes) -> None:

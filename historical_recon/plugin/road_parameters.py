@@ -44,7 +44,9 @@ def declare_scoring(algorithm: Algorithm, output_title: str, output_help: str) -
         "Lines whose OpenStreetMap or US Census tags say that they are no roads are not scored.",
     )
     add(
-        QgsProcessingParameterFeatureSource("COVERAGE", "Surveyed area", [Qgis.ProcessingSourceType.VectorPolygon], optional=True),
+        QgsProcessingParameterFeatureSource(
+            "COVERAGE", "Surveyed area", [Qgis.ProcessingSourceType.VectorPolygon], optional=True
+        ),
         "Polygons around what the sheets really map. Roads on insets and blanks outside them are not called later.",
     )
     add(
@@ -54,6 +56,11 @@ def declare_scoring(algorithm: Algorithm, output_title: str, output_help: str) -
     add(
         QgsProcessingParameterBoolean("OFFSETS", "Add each road's offset", False),
         "For the adaptive method. 'offset_m' is how far from its true place the sheet has the road, in metres.",
+        advanced=True,
+    )
+    add(
+        QgsProcessingParameterBoolean("CUT_COLLARS", "Leave out each sheet's collar", True),
+        "Roads over the margin and the legend count as not covered, and a neighbouring sheet gets them.",
         advanced=True,
     )
     add(
@@ -79,7 +86,9 @@ def declare_scoring(algorithm: Algorithm, output_title: str, output_help: str) -
         add(number, f"For the paper's method. {help_text}", advanced=True)
     add(QgsProcessingParameterFeatureSink("OUTPUT", output_title, LINES), output_help)
     add(
-        QgsProcessingParameterFeatureSink("ALIGNED", "Roads moved onto the map", LINES, optional=True, createByDefault=False),
+        QgsProcessingParameterFeatureSink(
+            "ALIGNED", "Roads moved onto the map", LINES, optional=True, createByDefault=False
+        ),
         "For the adaptive method. The scored roads where the sheet has them, for checking and for pictures.",
     )
     add(
@@ -88,5 +97,3 @@ def declare_scoring(algorithm: Algorithm, output_title: str, output_help: str) -
         ),
         "The lines along which the paper's method samples the map. 'road' is the road's row, from 1.",
     )
-
-

@@ -42,6 +42,7 @@ class RoadScoring:
         label_index = self._roads.field_index(call.text("LABELS")) if call.text("LABELS") else None
         self._options = RoadOptions(call.flag("ROADS_ONLY"), call.flag("SPLIT"), label_index)
         self._allow_overlap, self._offsets = call.flag("ALLOW_OVERLAP"), call.flag("OFFSETS")
+        self._cut_collars = call.flag("CUT_COLLARS")
         self.adaptive = call.choice("METHOD") == "adaptive"
         self._paper = PaperMethod(
             call.number("SPACING"), call.number("LENGTH"), call.integer("SAMPLES"), call.integer("AXIAL_HEIGHT")
@@ -61,7 +62,7 @@ class RoadScoring:
             coverage = read_polygons(self._coverage, self._crs, self._reprojector, feedback.stage(0.04, 0.05))
         layer = read_road_layer(self._roads, self._options, feedback, feedback.stage(0.05, 0.15))
         method = AdaptiveMethod(len(sheets)) if self.adaptive else self._paper
-        atlas = Atlas(sheets, self._reprojector, coverage)
+        atlas = Atlas(sheets, self._reprojector, coverage, self._cut_collars)
         scores, readings = score_roads(layer.roads, atlas, method, feedback.stage(0.15, 0.8))
         warn_of_unused_sheets(feedback, sheets, scores)
         if self.adaptive:
@@ -90,7 +91,9 @@ class RoadScoring:
 
     def _section_table(self, scored: Scored, feedback: Feedback) -> Table:
         roads, ends = [], []
-        for sheet, numbers, pairs in section_lines(scored.readings, scored.scores, self._paper.spacing_m, self._paper.length_m):
+        for sheet, numbers, pairs in section_lines(
+            scored.readings, scored.scores, self._paper.spacing_m, self._paper.length_m
+        ):
             feedback.advance(0.8)
             roads.append(numbers)
             ends.append(self._reprojector.move(pairs.reshape(-1, 2), sheet.grid.crs, self._crs).reshape(-1, 2, 2))

@@ -20,5 +20,7 @@ def read_labels(values: Sequence[object], where: str) -> Floats:
     words = [str(value).strip().lower() for value in values]
     for row, word in enumerate(words, start=1):
         if word not in MEANINGS:
-            raise InputError(f"In {where}, row {row} holds '{values[row - 1]}': use 1 for old, 0 for later, or leave it empty.")
+            raise InputError(
+                f"In {where}, row {row} holds '{values[row - 1]}': use 1 for old, 0 for later, or leave it empty."
+            )
     return np.array([MEANINGS[word] for word in words], float)

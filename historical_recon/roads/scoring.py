@@ -14,6 +14,7 @@ from ..geo.crs import Reprojector
 from ..geo.ground import ground_lengths
 from ..geo.lines import Lines
 from ..geo.raster import Raster
+from ..georeference.neatline import find_map_area
 from ..progress import Progress, Stage, map_in_threads
 from .cross_sections import cross_sections
 from .evidence import Case, Evidence, Method, Status
@@ -36,6 +37,7 @@ class Atlas:
     sheets: Sequence[Sheet]
     reprojector: Reprojector
     coverage: Sequence[Polygon] | None = None  # in the roads' CRS
+    cut_collars: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +81,9 @@ def score_roads(roads: Roads, atlas: Atlas, method: Method, progress: Progress) 
         sheets = atlas.sheets
         where = f"the sheet '{sheets[0].source.path}'" if len(sheets) == 1 else f"any of the {len(sheets)} sheets"
         where += "" if atlas.coverage is None else " within the coverage polygons"
-        raise InputError(f"No road of '{roads.name}' lies on {where}: check that they overlap and that each has its true CRS.")
+        raise InputError(
+            f"No road of '{roads.name}' lies on {where}: check that they overlap and that each has its true CRS."
+        )
     scores.status[lengths == 0] = Status.NO_GEOMETRY.value
     scores.status[roads.left_out] = Status.NOT_A_ROAD.value
     marked = np.isfinite(roads.labels)
@@ -87,7 +91,9 @@ def score_roads(roads: Roads, atlas: Atlas, method: Method, progress: Progress) 
     return scores, readings
 
 
-def section_lines(readings: Sequence[Reading], scores: Scores, spacing_m: float, length_m: float) -> Iterator[tuple[Sheet, Integers, Floats]]:
+def section_lines(
+    readings: Sequence[Reading], scores: Scores, spacing_m: float, length_m: float
+) -> Iterator[tuple[Sheet, Integers, Floats]]:
     """Sheet by sheet, each cross-section's road and its two ends, in the sheet's CRS."""
     for reading in readings:
         grid, sections = reading.sheet.grid, cross_sections(reading.lines, reading.sheet.grid, spacing_m)
@@ -96,7 +102,9 @@ def section_lines(readings: Sequence[Reading], scores: Scores, spacing_m: float,
         yield reading.sheet, roads[used], sections.ends(length_m)[used]
 
 
-def moved_parts(readings: Sequence[Reading], scores: Scores, crs: str, reprojector: Reprojector) -> dict[int, list[Floats]]:
+def moved_parts(
+    readings: Sequence[Reading], scores: Scores, crs: str, reprojector: Reprojector
+) -> dict[int, list[Floats]]:
     """By road, its parts where its sheet has them, in `crs`."""
     moved: dict[int, list[Floats]] = {}
     for reading in readings:
@@ -130,8 +138,12 @@ def _best_readings(readings: Sequence[Reading], lengths: Floats) -> Scores:
 
 def _map_area(raster: Raster, atlas: Atlas, crs: str, progress: Progress) -> Area:
     grid, area = raster.grid, Area(raster.grid)
+    if atlas.cut_collars and (neatline := find_map_area(raster, progress)) is not None:
+        area = area.within([[neatline]])
     if atlas.coverage is not None:
-        area = area.within(map_polygons(atlas.coverage, lambda at: grid.to_pixels(atlas.reprojector.move(at, crs, grid.crs))))
+        area = area.within(
+            map_polygons(atlas.coverage, lambda at: grid.to_pixels(atlas.reprojector.move(at, crs, grid.crs)))
+        )
     return area
 
 

@@ -11,7 +11,10 @@ BROWN, BLUE, GREEN = (185, 110, 60), (70, 135, 185), (195, 220, 170)
 
 def contours(pen: Pen) -> None:
     height = pen.surface(pen.between(200, 700)) + pen.between(0.03, 0.3) * pen.surface(pen.between(30, 90))
-    levels, tint = height * pen.between(0.4, 9), pen.faded(pen.vary(BROWN), pen.between(0.6, 1.15)) if pen.chance(0.85) else pen.faded(pen.ink, 0.6)
+    levels, tint = (
+        height * pen.between(0.4, 9),
+        pen.faded(pen.vary(BROWN), pen.between(0.6, 1.15)) if pen.chance(0.85) else pen.faded(pen.ink, 0.6),
+    )
     for every, width in ((1, pen.between(0.7, 1.4)), (5, 1.9)):
         size = max(2, round(width * pen.width * FINE))
         bands = (levels / every + 128).astype(np.uint8)
@@ -43,7 +46,11 @@ def vegetation(pen: Pen) -> None:
         rows = np.stack(np.meshgrid(*[np.arange(-SIZE, SIZE, gap)] * 2), axis=-1).reshape(-1, 2)
         along = pen.direction()
         orchard = SIZE / 2 + rows @ np.array([along, along[::-1] * [-1, 1]])
-        trees = orchard[(np.abs(orchard - SIZE / 2) < SIZE / 2).all(axis=1)] if pen.chance(0.3) else pen.points((SIZE / gap) ** 2)
+        trees = (
+            orchard[(np.abs(orchard - SIZE / 2) < SIZE / 2).all(axis=1)]
+            if pen.chance(0.3)
+            else pen.points((SIZE / gap) ** 2)
+        )
         for tree in (pen.within(woods, trees) * FINE).astype(int).tolist():
             cv2.circle(pen.image, tree, round(min(radius, gap / 4) * FINE), pen.ink, thickness)
 
@@ -51,24 +58,40 @@ def vegetation(pen: Pen) -> None:
 def water(pen: Pen) -> None:
     tint, river = pen.vary(BLUE) if pen.chance(0.8) else pen.faded(pen.ink, 0.8), blank_mask()
     for _ in pen.times(1.6):
-        pen.line([pen.curve(pen.between(3, 9), pen.between(40, 110))], pen.between(*(1, 5) if tint[2] > tint[0] + 50 else (0.7, 1.3)), tint)
+        pen.line(
+            [pen.curve(pen.between(3, 9), pen.between(40, 110))],
+            pen.between(*(1, 5) if tint[2] > tint[0] + 50 else (0.7, 1.3)),
+            tint,
+        )
     if pen.chance(0.35):
         course, width = pen.curve(pen.between(4, 25), pen.between(200, 500)), pen.between(7, 70)
         stroke(river, [course], 255, width)
         pen.paint(river, pen.faded(tint, pen.between(0.05, 0.6)))
-        shores = width / 2 - np.cumsum(pen.between(1.3, 3) * 1.2 ** np.arange(9 if width < 25 or pen.chance(0.6) else 2))
-        pen.line([course + side * shore * normals(course) for shore in shores[shores > 0] for side in (1, -1)], 0.6, tint)
+        shores = width / 2 - np.cumsum(
+            pen.between(1.3, 3) * 1.2 ** np.arange(9 if width < 25 or pen.chance(0.6) else 2)
+        )
+        pen.line(
+            [course + side * shore * normals(course) for shore in shores[shores > 0] for side in (1, -1)], 0.6, tint
+        )
         pen.outline(river, pen.width, tint if pen.chance(0.5) else None)
 
 
 def railway(pen: Pen) -> None:
-    path, gauge, kind = pen.curve(pen.between(1, 15), pen.between(400, 900)), pen.between(2, 5.5), pen.random.integers(4)
+    path, gauge, kind = (
+        pen.curve(pen.between(1, 15), pen.between(400, 900)),
+        pen.between(2, 5.5),
+        pen.random.integers(4),
+    )
     sleepers = resample(path, pen.between(4, 14))
     if kind == 0:
         pen.line([path], gauge + pen.width)
         pen.line(dashes(path, pen.between(10, 25), 0.5), gauge - pen.width / 2, WHITE)
         return
-    rails = [path] if kind == 1 else [path + gauge * track * normals(path) for track in ((-0.4, 0.4), (-0.7, 0, 0.7))[kind - 2]]
+    rails = (
+        [path]
+        if kind == 1
+        else [path + gauge * track * normals(path) for track in ((-0.4, 0.4), (-0.7, 0, 0.7))[kind - 2]]
+    )
     pen.line(rails, pen.width * pen.between(0.8, 1.5))
     pen.ticks(sleepers, normals(sleepers), gauge * pen.between(1.3, 2.2), pen.width)
 
@@ -80,7 +103,9 @@ def ruled_lines(pen: Pen) -> None:
         for place in np.arange(-SIZE + pen.random.uniform(0, gap), SIZE, gap):
             line = SIZE / 2 + place * axis + np.array([[-SIZE], [SIZE]]) * axis[::-1] * [-1, 1]
             tint = pen.faded(pen.ink, pen.between(0.35, 1))
-            pen.line(dashes(line, pen.between(1.5, 5), 0.4) if dotted else [line], pen.width * pen.between(0.5, 1.7), tint)
+            pen.line(
+                dashes(line, pen.between(1.5, 5), 0.4) if dotted else [line], pen.width * pen.between(0.5, 1.7), tint
+            )
 
 
 def boundary(pen: Pen) -> None:

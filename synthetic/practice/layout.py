@@ -26,12 +26,21 @@ def town_streets(pen: Pen, block: float, radius: float) -> list[Floats]:
     if pen.chance(0.6):
         steps = block * pen.random.uniform(0.75, 1.25, (2, count)) * [[1], [pen.between(1, 2.5)]]
         axes = np.cumsum(steps, axis=1) - steps.sum(axis=1, keepdims=True) / 2
-        nodes = np.stack(np.meshgrid(*axes), axis=-1) + pen.random.normal(0, block * pen.between(0.002, 0.12), (count, count, 2))
-        sides = np.concatenate([np.stack(pair, axis=2).reshape(-1, 2, 2) for pair in ((nodes[:-1], nodes[1:]), (nodes[:, :-1], nodes[:, 1:]))])
+        nodes = np.stack(np.meshgrid(*axes), axis=-1) + pen.random.normal(
+            0, block * pen.between(0.002, 0.12), (count, count, 2)
+        )
+        sides = np.concatenate(
+            [
+                np.stack(pair, axis=2).reshape(-1, 2, 2)
+                for pair in ((nodes[:-1], nodes[1:]), (nodes[:, :-1], nodes[:, 1:]))
+            ]
+        )
     else:
         cells = Voronoi(pen.random.uniform(-1, 1, (count**2 + 5, 2)) * count * block * 0.7)
         sides = cells.vertices[[ridge for ridge in cells.ridge_vertices if min(ridge) >= 0]]
-    sides = sides[(np.linalg.norm(sides, axis=2).max(axis=1) < radius) & (pen.random.random(len(sides)) > pen.between(0.03, 0.4))]
+    sides = sides[
+        (np.linalg.norm(sides, axis=2).max(axis=1) < radius) & (pen.random.random(len(sides)) > pen.between(0.03, 0.4))
+    ]
     sides = centre + sides @ np.array([along, along[::-1] * [-1, 1]])
     bend = smooth_shift(pen.random, 6 * block, block * pen.between(0.005, 0.2))
     paths = (resample(side, 3) for side in sides if np.abs(side - SIZE / 2).max(axis=1).min() < SIZE)

@@ -34,7 +34,12 @@ def draw_plan(pen: Pen) -> list[tuple[Floats, float]]:
     if pen.chance(0.3):
         pen.paint(np.roll(streets, FINE * pen.random.choice([-1, 1], 2), (0, 1)) & ~streets, pen.ink)
     _furnish(pen, roads)
-    for draw, probability in ((clutter.railway, 0.2), (clutter.ruled_lines, 0.4), (clutter.boundary, 0.15), (clutter.lettering, 0.8)):
+    for draw, probability in (
+        (clutter.railway, 0.2),
+        (clutter.ruled_lines, 0.4),
+        (clutter.boundary, 0.15),
+        (clutter.lettering, 0.8),
+    ):
         if pen.chance(probability):
             draw(pen)
     return roads
@@ -72,7 +77,13 @@ def _blocks(pen: Pen, town: list[Floats], roads: list[tuple[Floats, float]], str
                 parcels += [fronts + out * (wide / 2 + 2 * depth)] if pen.chance(0.5) else []
     for value in (255, 0):  # halls, then their courtyards
         centres = pen.points(pen.between(2, 40))
-        pen.boxes(centres, np.tile(pen.direction(), (len(centres), 1)), width * pen.random.uniform(0.7, 5, (len(centres), 2)), built, value)
+        pen.boxes(
+            centres,
+            np.tile(pen.direction(), (len(centres), 1)),
+            width * pen.random.uniform(0.7, 5, (len(centres), 2)),
+            built,
+            value,
+        )
     pen.paint(built, tint if pen.chance(0.75) else WHITE)
     if pen.chance(0.4):
         pen.hatch(built, pen.faded(pen.ink, pen.between(0.4, 1)))

@@ -36,7 +36,9 @@ def _scanned(pen: Pen) -> NDArray[np.uint8]:
     image += pen.between(0.5, 7) * mottle(side)
     if pen.chance(0.25):
         image[:] = image.mean(axis=2, keepdims=True)
-    stored = cv2.imencode(".jpg", image.clip(0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, round(pen.between(50, 98))])[1]
+    stored = cv2.imencode(
+        ".jpg", image.clip(0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, round(pen.between(50, 98))]
+    )[1]
     return cv2.resize(cv2.imdecode(stored, cv2.IMREAD_COLOR), (SIZE, SIZE), interpolation=cv2.INTER_CUBIC)
 
 
@@ -46,7 +48,15 @@ def _centre_lines(roads: list[tuple[Floats, float]]) -> NDArray[np.uint8]:
         edges = np.round(np.stack([road[:-1], road[1:]], axis=1) * 16).astype(np.int32)
         directions = direction_of(np.diff(road, axis=0))
         for direction in np.unique(directions):
-            cv2.polylines(planes[direction], list(edges[directions == direction]), False, 255, max(2, round(0.4 * width)), cv2.LINE_8, 4)
+            cv2.polylines(
+                planes[direction],
+                list(edges[directions == direction]),
+                False,
+                255,
+                max(2, round(0.4 * width)),
+                cv2.LINE_8,
+                4,
+            )
     # A road half counts for the directions beside its own, as old maps bend roads a little.
     planes = np.maximum(planes, np.maximum(np.roll(planes, 1, axis=0), np.roll(planes, -1, axis=0)) // 2)
     return np.stack([cv2.resize(plane, (SIZE // STRIDE,) * 2, interpolation=cv2.INTER_AREA) for plane in planes])

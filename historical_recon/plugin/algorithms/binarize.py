@@ -1,9 +1,9 @@
 from qgis.core import (
     Qgis,
+    QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
-    QgsProcessingParameterEnum,
     QgsProcessingParameterNumber,
 )
 
@@ -45,7 +45,9 @@ class Binarize(Algorithm):
             "'ckmeans' for the paper's method, 'threshold' for the adaptive one.",
         )
         self.add(
-            QgsProcessingParameterNumber("THRESHOLD", "Threshold", Qgis.ProcessingNumberParameterType.Double, EVEN_ODDS),
+            QgsProcessingParameterNumber(
+                "THRESHOLD", "Threshold", Qgis.ProcessingNumberParameterType.Double, EVEN_ODDS
+            ),
             "For the threshold rule: the least score of a historical road.",
         )
         self.add(
@@ -71,10 +73,14 @@ class Binarize(Algorithm):
                 classes = split_at(scores, threshold)
             else:
                 groups = [None] * len(features) if group_index is None else column(features, group_index)
-                classes = split_by_ckmeans(scores, (str(group).strip() for group in groups), where, feedback.stage(0.3, 0.4))
+                classes = split_by_ckmeans(
+                    scores, (str(group).strip() for group in groups), where, feedback.stage(0.3, 0.4)
+                )
                 warn_of_unsplit_groups(feedback, classes)
                 if are_probabilities(scores):
-                    feedback.warn("ck-means always makes two classes. If these are adaptive scores, use RULE=threshold.")
+                    feedback.warn(
+                        "ck-means always makes two classes. If these are adaptive scores, use RULE=threshold."
+                    )
             columns = [
                 Column("historical", INTEGER, classes.historical),
                 Column("confidence", REAL, classes.confidence),

@@ -73,7 +73,9 @@ def gather_votes(odds: RoadOdds, track: Track, size_m: Floats, reach_m: float, p
             gathered = windows[row[block], column[block]]
             halves[distinct] += (weights @ gathered.reshape(len(which), -1)).reshape(-1, *halves.shape[1:])
     halves /= STATION_PIXELS * odds.pixel_m
-    return Votes(halves.reshape(2, rows, columns, *halves.shape[1:]), cell_m, step_m, DRIFT_PIXELS * odds.pixel_m / step_m)
+    return Votes(
+        halves.reshape(2, rows, columns, *halves.shape[1:]), cell_m, step_m, DRIFT_PIXELS * odds.pixel_m / step_m
+    )
 
 
 def best_field(votes: Votes, weight: float, progress: Progress) -> Field:
@@ -120,4 +122,7 @@ def _solve(votes: Floats, drift: float, progress: Progress) -> Floats:
     belief += sweep(sweep(votes.swapaxes(0, 1), 2).swapaxes(0, 1) / 2, 3)
     belief -= belief.max(axis=(2, 3), keepdims=True)
     chance, shifts = np.exp(np.maximum(belief, -30, out=belief), out=belief), np.arange(side) - side // 2
-    return np.stack([chance.sum(axis=2) @ shifts, chance.sum(axis=3) @ shifts], axis=-1) / chance.sum(axis=(2, 3))[..., None]
+    return (
+        np.stack([chance.sum(axis=2) @ shifts, chance.sum(axis=3) @ shifts], axis=-1)
+        / chance.sum(axis=(2, 3))[..., None]
+    )

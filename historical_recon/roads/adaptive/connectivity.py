@@ -63,7 +63,7 @@ def _isolation(chance: Floats, network: Network, scale_m: float) -> Floats:
 
 
 def _has_neighbours(network: Network) -> Flags:
-    return (np.bincount(network.junction)[network.junction] > 1).reshape(-1, 2).any(axis=1)
+    return np.bincount(network.junction)[network.junction].reshape(-1, 2).max(axis=1) > 1
 
 
 def _mended(chance: Floats, network: Network, step_m: float) -> Floats:

@@ -48,7 +48,9 @@ class Ink:
         """The image in other pixels."""
         cv2, zoom = require("cv2"), self.pixel_m / pixel_m
         zoom = max(zoom, 1 / min(self.valid.shape))
-        return cv2.resize(self.image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+        return cv2.resize(
+            self.image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+        )
 
 
 def pixel_metres(grid: Grid, pixel: Floats) -> Floats:

@@ -51,7 +51,9 @@ class AdaptiveMethod:
                 continue
             ink = read_ink(case.raster, case.area, window, factor, Stage(stage, 0, 0.1))
             network = build_network(local.with_points(ink.from_pixels(local.points)))
-            found = examine_panel(ink, network, case.labels[lines.owners[near]], self.tuning, threads, Stage(stage, 0.1, 1))
+            found = examine_panel(
+                ink, network, case.labels[lines.owners[near]], self.tuning, threads, Stage(stage, 0.1, 1)
+            )
             for whole, values in ((chance, found.chance), (offset, found.offset_m), (coverage, found.coverage)):
                 whole[near[own]] = values[own]
             if found.failure:
@@ -61,9 +63,11 @@ class AdaptiveMethod:
             moved[origins[vertices]] = grid.to_map(ink.to_pixels(places))
 
         metres = pixel_metres(grid, grid.size / 2)
-        lengths = np.bincount(pixels.point_parts[pixels.edges], np.hypot(*(pixels.steps() * metres).T), parts.count)
+        lengths = np.bincount(pixels.point_parts[pixels.edges], np.hypot(*(pixels.steps() * metres).T), parts.count).astype(float)
         weights = np.where(np.isfinite(chance), lengths * coverage, 0)
-        score, offset_m = (mean_by(lines.owners, np.nan_to_num(values), lines.count, weights) for values in (chance, offset))
+        score, offset_m = (
+            mean_by(lines.owners, np.nan_to_num(values), lines.count, weights) for values in (chance, offset)
+        )
         status[np.isfinite(score)] = None
         covered = np.nan_to_num(mean_by(lines.owners, coverage, lines.count, lengths))
         return Evidence(score.clip(0, 1), covered, status, offset_m, moved)
@@ -76,7 +80,11 @@ def _panels(grid: Grid, pixels: Floats) -> Iterator[tuple[Floats, Floats, Window
     fitting = np.ceil(np.sqrt(np.prod(high - low)) / PANEL_PIXELS)
     factor = int(max(1, FINEST_M // metres.min(), min(fitting, COARSEST_M // metres.min())))
     size = (high - low) / factor
-    counts = np.ceil(size / PANEL_PIXELS).astype(int) if size.prod() > PANEL_PIXELS**2 or size.max() > 3 * PANEL_PIXELS else (1, 1)
+    counts = (
+        np.ceil(size / PANEL_PIXELS).astype(int)
+        if size.prod() > PANEL_PIXELS**2 or size.max() > 3 * PANEL_PIXELS
+        else (1, 1)
+    )
     cuts = (pairwise(np.linspace(low[axis], high[axis], counts[axis] + 1)) for axis in (0, 1))
     for across, down in product(*cuts):
         start, end = np.array([across, down]).T

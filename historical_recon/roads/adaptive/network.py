@@ -39,7 +39,9 @@ class Track:
     spans: Floats
 
     def select(self, chosen: Flags | Integers) -> Track:
-        return Track(self.points[chosen], self.headings[chosen], self.parts[chosen], self.strokes[chosen], self.spans[chosen])
+        return Track(
+            self.points[chosen], self.headings[chosen], self.parts[chosen], self.strokes[chosen], self.spans[chosen]
+        )
 
     def smoothed(self, values: Floats, reach: int) -> Floats:
         """The mean over `reach` stations before and after each, within its stroke."""

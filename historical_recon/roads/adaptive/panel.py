@@ -45,7 +45,9 @@ def displaced(points: Floats, fields: tuple[Field, ...]) -> Floats:
     return points
 
 
-def examine_panel(ink: Ink, network: Network, labels: Floats, tuning: Tuning, threads: int, progress: Progress) -> Finding:
+def examine_panel(
+    ink: Ink, network: Network, labels: Floats, tuning: Tuning, threads: int, progress: Progress
+) -> Finding:
     """`labels` are by part."""
     count = len(network.lengths)
 
@@ -77,7 +79,9 @@ def examine_panel(ink: Ink, network: Network, labels: Floats, tuning: Tuning, th
 
     chance = mean_by(track.parts, found.old, count, track.spans)
     if tuning.network_weight:
-        chance = np.where(np.isnan(chance), np.nan, with_network(chance, network, labels, step_m, tuning.network_weight))
+        chance = np.where(
+            np.isnan(chance), np.nan, with_network(chance, network, labels, step_m, tuning.network_weight)
+        )
     drawn = track.points + track.normals * (found.old * found.offset * step_m)[:, None]
     offset = mean_by(track.parts, np.hypot(*(drawn - true.points[shown]).T), count, track.spans)
     return Finding(coverage(moved), chance, offset, fields)
@@ -88,8 +92,12 @@ def _align(view: View, ink: Ink, track: Track, tuning: Tuning, progress: Progres
     coarse = best_field(view.votes, tuning.vote_weight, Stage(progress, 0, 0.4))
     track = replace(track, points=displaced(track.points, (coarse,)))
     reach_m = FINE_REACH_STEPS * view.odds.pixel_m
-    votes = gather_votes(view.odds, track.select(ink.shows(track.points)), ink.size_m, reach_m, Stage(progress, 0.4, 0.7))
-    return coarse, best_field(replace(votes, drift=votes.drift / FINE_STIFFNESS), tuning.vote_weight, Stage(progress, 0.7, 1))
+    votes = gather_votes(
+        view.odds, track.select(ink.shows(track.points)), ink.size_m, reach_m, Stage(progress, 0.4, 0.7)
+    )
+    return coarse, best_field(
+        replace(votes, drift=votes.drift / FINE_STIFFNESS), tuning.vote_weight, Stage(progress, 0.7, 1)
+    )
 
 
 def _trace_roads(sampler: Sampler, ink: Ink, track: Track, labels: Floats, tuning: Tuning, progress: Progress) -> Trace:
@@ -99,7 +107,9 @@ def _trace_roads(sampler: Sampler, ink: Ink, track: Track, labels: Floats, tunin
     found = trace(evidence + told, track, FIRST_SCATTER, Stage(progress, 0.1, 0.15))
     found = trace(evidence + told, track, found.scatter, Stage(progress, 0.15, 0.2))
     scatter, share = found.scatter, tuning.learned_share
-    learned = learned_odds(sampler, ink, track, found, np.isfinite(labels), Stage(progress, 0.2, 0.9)) if share else None
+    learned = (
+        learned_odds(sampler, ink, track, found, np.isfinite(labels), Stage(progress, 0.2, 0.9)) if share else None
+    )
     if learned is not None:
         evidence = (1 - share) * evidence + share * TEMPER * learned.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
         found = trace(evidence + told, track, scatter, Stage(progress, 0.9, 0.95))

@@ -53,7 +53,9 @@ class Sampler:
             progress.advance(start / len(result))
             block = slice(start, start + BLOCK)
             strips = cv2.remap(self.image, *self._places(track, block, along, across, self.step_m), cv2.INTER_LINEAR)
-            strips = cv2.transform(strips.astype(np.float32), _DARKNESS_AND_HUES).reshape(-1, len(along), len(across), 3)
+            strips = cv2.transform(strips.astype(np.float32), _DARKNESS_AND_HUES).reshape(
+                -1, len(along), len(across), 3
+            )
             mean, darkness = strips.mean(axis=1), np.ascontiguousarray(strips[..., 0])
             crossing = np.abs(np.diff(darkness, axis=1)).mean(axis=1)
             result[block, :, :3] = (mean[:, 1:] + mean[:, :-1]) / 2
@@ -61,7 +63,9 @@ class Sampler:
             result[block, :, 4] = 2 * np.abs(np.diff(darkness, axis=2)).mean(axis=1)
         return result
 
-    def _places(self, track: Track, block: slice | Integers, along: Floats | Integers, across: Floats | Integers, pixel_m: float) -> list[Floats]:
+    def _places(
+        self, track: Track, block: slice | Integers, along: Floats | Integers, across: Floats | Integers, pixel_m: float
+    ) -> list[Floats]:
         """Columns and rows of a patch around each station, as OpenCV wants them."""
         forward, sideways = (np.ravel(axis) * self.step_m for axis in np.meshgrid(along, across, indexing="ij"))
         patch = np.array([np.ones_like(forward), forward, sideways], np.float32)

@@ -26,7 +26,9 @@ LABEL_WEIGHT = 4
 BLOCK = 4096
 
 
-def learned_odds(sampler: Sampler, ink: Ink, track: Track, found: Trace, labelled: Flags, progress: Progress) -> Floats | None:
+def learned_odds(
+    sampler: Sampler, ink: Ink, track: Track, found: Trace, labelled: Flags, progress: Progress
+) -> Floats | None:
     """Log odds of a road by station and offset, or None where there is too little to learn from.
 
     The sheet is a chequerboard of two folds, and each is judged by a classifier trained on the other, which
@@ -37,7 +39,10 @@ def learned_odds(sampler: Sampler, ink: Ink, track: Track, found: Trace, labelle
     fold, decoy_fold = ((item.points // (FOLD_STEPS * sampler.step_m)).sum(axis=1) % 2 == 1 for item in (track, decoys))
     if min(min(old[fold == side].sum(), (decoy_fold == side).sum()) for side in (True, False)) < LEAST_OLD_STATIONS:
         return None
-    real, fake = _features(sampler, track, Stage(progress, 0, 0.2)), _features(sampler, decoys, Stage(progress, 0.2, 0.3))
+    real, fake = (
+        _features(sampler, track, Stage(progress, 0, 0.2)),
+        _features(sampler, decoys, Stage(progress, 0.2, 0.3)),
+    )
     mean, spread = fake.mean(axis=(0, 1), dtype=float).astype(np.float32), fake[..., 0].std() + 0.02
     for features in (real, fake):
         features -= mean
@@ -80,7 +85,9 @@ def _decoys(track: Track, old: Floats, ink: Ink, step_m: float, random: np.rando
     turns = np.exp(2j * np.pi * random.random(len(chosen)) * (random.random(len(chosen)) < 0.3))[copy]
     moves = (random.uniform(18, 72, len(chosen)) * step_m * np.exp(2j * np.pi * random.random(len(chosen))))[copy]
     points, headings = (source.points @ [1, 1j] - pivots) * turns + pivots + moves, source.headings @ [1, 1j] * turns
-    decoys = replace(source, points=points.view(float).reshape(-1, 2), headings=headings.view(float).reshape(-1, 2), strokes=copy)
+    decoys = replace(
+        source, points=points.view(float).reshape(-1, 2), headings=headings.view(float).reshape(-1, 2), strokes=copy
+    )
     return decoys.select(ink.shows(decoys.points))
 
 
@@ -117,5 +124,7 @@ def _slide(classifier: Any, features: Floats) -> NDArray[np.float32]:
     first = first.reshape(2 * HALF_WIDTH + 1, -1, HIDDEN)
     both = np.concatenate([first, first[::-1]], axis=-1).reshape(-1, 2 * HIDDEN)
     rows, channels = features.reshape(len(features), -1), features.shape[2]
-    hidden = (rows[:, offset * channels :][:, : len(both)] @ both + np.tile(first_bias, 2) for offset in range(len(OFFSETS)))
+    hidden = (
+        rows[:, offset * channels :][:, : len(both)] @ both + np.tile(first_bias, 2) for offset in range(len(OFFSETS))
+    )
     return np.column_stack([np.maximum(layer, 0) @ np.tile(last[:, 0], 2) / 2 for layer in hidden]) + last_bias
