@@ -4,10 +4,13 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import permutations, product
+from unittest.mock import patch
 
 import numpy as np
 
+from historical_recon.roads.adaptive import panel
 from historical_recon.roads.adaptive.method import AdaptiveMethod
+from historical_recon.roads.adaptive.scale import View, best_views
 from historical_recon.roads.adaptive.tuning import Tuning
 from historical_recon.roads.clustering import EVEN_ODDS
 from historical_recon.roads.indicator import PaperMethod
@@ -30,6 +33,22 @@ def row(*cells: str | float) -> None:
 def sheet_row(title: str, outcomes: Iterable[Outcome]) -> None:
     figures = np.array([outcome.figures() for outcome in outcomes])
     row(title, *figures[:, 0], figures[:, 0].mean(), figures[:, 2].mean())
+
+
+def under_tunings(case: Labelled, tunings: Sequence[Tuning]) -> list[Outcome]:
+    """The search for the sheet's scale is slow and no constant changes it, so it runs once."""
+    with patch.object(panel, "best_views", side_effect=cache_first(best_views)):
+        return [case.outcome(AdaptiveMethod(tuning=tuning)) for tuning in tunings]
+
+
+def cache_first(search: Callable[..., list[View]]) -> Callable[..., list[View]]:
+    found: list[View] = []
+
+    def once(*arguments: object) -> list[View]:
+        found[:] = found or search(*arguments)
+        return list(found)
+
+    return once
 
 
 def methods(cases: Sequence[Labelled]) -> None:
@@ -58,16 +77,17 @@ def methods(cases: Sequence[Labelled]) -> None:
 
 def steps(cases: Sequence[Labelled]) -> None:
     heading("Step", *(case.name for case in cases), "Mean F1", "Mean AUC")
-    tuning, full = Tuning(align=False, learned_share=0, exclusive=False, network_weight=0), Tuning()
+    tunings = {"+ the network": Tuning()}
     for title, change in (
-        ("road finder, traced along strokes", {}),
-        ("+ alignment", {"align": True}),
-        ("+ the sheet's own symbol", {"learned_share": full.learned_share}),
-        ("+ one road per drawn road", {"exclusive": True}),
-        ("+ the network", {"network_weight": full.network_weight}),
+        ("+ one road per drawn road", {"network_weight": 0}),
+        ("+ the sheet's own symbol", {"exclusive": False}),
+        ("+ alignment", {"learned_share": 0}),
+        ("road finder, traced along strokes", {"align": False}),
     ):
-        tuning = replace(tuning, **change)
-        sheet_row(title, (case.outcome(AdaptiveMethod(tuning=tuning)) for case in cases))
+        tunings = {title: replace(next(iter(tunings.values())), **change), **tunings}
+    outcomes = zip(*(under_tunings(case, list(tunings.values())) for case in cases), strict=True)
+    for title, by_sheet in zip(tunings, outcomes, strict=True):
+        sheet_row(title, by_sheet)
 
 
 def robustness(cases: Sequence[Labelled]) -> None:
@@ -96,7 +116,7 @@ def left_out(cases: Sequence[Labelled]) -> None:
         Tuning(vote_weight=votes, finder_bias=bias, learned_share=share)
         for votes, bias, share in product((0.7, 1.0, 1.5), (2.0, 2.5, 3.0), (0.4, 0.6, 0.8))
     ]
-    figures = np.array([[case.outcome(AdaptiveMethod(tuning=tuning)).figures() for case in cases] for tuning in grid])
+    figures = np.array([[one.figures() for one in under_tunings(case, grid)] for case in cases]).swapaxes(0, 1)
     heading("Left out", "Vote weight, finder bias, learned share", *FIGURES)
     results = []
     for index, case in enumerate(cases):

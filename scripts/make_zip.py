@@ -7,7 +7,7 @@ from historical_recon.version import VERSION
 
 ROOT = Path(__file__).parents[1]
 PLUGIN = ROOT / "historical_recon"
-SHIPPED_SUFFIXES = {".py", ".svg", ".html"}
+SHIPPED_SUFFIXES = {".py", ".svg", ".html", ".onnx"}
 
 
 def make_zip(folder: Path) -> Path:

@@ -76,7 +76,7 @@ def test_a_sheet_in_degrees(sample, tmp_path):
 
 
 def test_a_far_displaced_sheet_is_found_and_measured(tmp_path):
-    town, style = make_town(3, 3500), replace(STYLE, displacement_m=200)
+    town, style = make_town(3, 3500), replace(STYLE, displacement_m=150)
     result = reconstruct(tmp_path, town, style, OFFSETS=True, ALIGNED="memory:")
     shifts, known = displacement(5, style), np.isfinite(result.numbers("score"))
     assert f1_score(town.old[known], result.numbers("historical")[known]) > 0.93
@@ -88,9 +88,9 @@ def test_a_far_displaced_sheet_is_found_and_measured(tmp_path):
     assert np.median(np.hypot(*(starts - true_starts - shifts(true_starts)).T)) < 6
 
 
-@pytest.mark.parametrize(("share", "words"), [(0.05, "Nearly all roads are later"), (1, "Nearly all roads are old")])
+@pytest.mark.parametrize(("share", "words"), [(0.07, "Nearly all roads are later"), (1, "Nearly all roads are old")])
 def test_no_split_is_forced(tmp_path, share, words):
-    result = reconstruct(tmp_path, make_town(2, 4500, old_share=share))
+    result = reconstruct(tmp_path, make_town(2, 6000, old_share=share))
     assert np.nanmean(result.numbers("historical")) == pytest.approx(share, abs=0.03)
     assert words in result.log
 

@@ -27,7 +27,7 @@ WARNINGS = {
     Status.BLANK: "The sheet '{}' is blank where the roads lie, so map and roads do not seem to match: "
     "check that it is the right file.",
     Status.NO_MATCH: "On the sheet '{}', map and roads do not seem to match, so these roads have no verdict: "
-    f"check that it is the right sheet, and that it is placed to within {REACH_M:.0f} m.",
+    f"check that it is the right sheet, that it lies within {REACH_M:.0f} m, and that some of its roads survive.",
 }
 NEARLY_ALL = 0.9
 

@@ -16,6 +16,7 @@ from ..geo.lines import Lines
 from ..geo.raster import Raster
 from ..georeference.neatline import find_map_area
 from ..progress import Progress, Stage, map_in_threads
+from ..setup.packages import require
 from .cross_sections import cross_sections
 from .evidence import Case, Evidence, Method, Status
 from .sheets import Sheet
@@ -75,7 +76,9 @@ def score_roads(roads: Roads, atlas: Atlas, method: Method, progress: Progress) 
         case = Case(raster, _map_area(raster, atlas, roads.crs, Stage(progress, 0, 0.05)), lines, roads.labels[numbers])
         return Reading(sheet, numbers, lines, method.examine(case, Stage(progress, 0.05, 1)))
 
-    readings = [reading for reading in map_in_threads(read, atlas.sheets, progress, method.MOST_AT_ONCE) if reading]
+    # Our matrices are small: BLAS's own threads only fight ours, and change the last digits with their number.
+    with require("threadpoolctl").threadpool_limits(1, "blas"):
+        readings = list(filter(None, map_in_threads(read, atlas.sheets, progress, method.MOST_AT_ONCE)))
     scores = _best_readings(readings, np.nan_to_num(lengths))
     if not any(scores.sheet):
         sheets = atlas.sheets

@@ -20,6 +20,7 @@ PACKAGES = (
     Package("ckwrap", "ckwrap"),
     Package("scipy", "scipy"),
     Package("sklearn", "scikit-learn"),
+    Package("threadpoolctl", "threadpoolctl"),
     Package("cv2", "opencv-python-headless"),  # the other OpenCV wheels bring a Qt that clashes with QGIS's
     Package("matplotlib", "matplotlib"),
     ONNX_RUNTIME,

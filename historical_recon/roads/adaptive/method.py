@@ -63,7 +63,9 @@ class AdaptiveMethod:
             moved[origins[vertices]] = grid.to_map(ink.to_pixels(places))
 
         metres = pixel_metres(grid, grid.size / 2)
-        lengths = np.bincount(pixels.point_parts[pixels.edges], np.hypot(*(pixels.steps() * metres).T), parts.count).astype(float)
+        lengths = np.bincount(
+            pixels.point_parts[pixels.edges], np.hypot(*(pixels.steps() * metres).T), parts.count
+        ).astype(float)
         weights = np.where(np.isfinite(chance), lengths * coverage, 0)
         score, offset_m = (
             mean_by(lines.owners, np.nan_to_num(values), lines.count, weights) for values in (chance, offset)

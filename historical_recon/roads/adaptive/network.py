@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,6 +42,11 @@ class Track:
         return Track(
             self.points[chosen], self.headings[chosen], self.parts[chosen], self.strokes[chosen], self.spans[chosen]
         )
+
+    def in_stretches(self, stations: int) -> Track:
+        """The same stations, with their strokes cut into short ones."""
+        starts = (np.diff(self.strokes, prepend=-1) != 0) | (np.arange(len(self.strokes)) % stations == 0)
+        return replace(self, strokes=np.cumsum(starts) - 1)
 
     def smoothed(self, values: Floats, reach: int) -> Floats:
         """The mean over `reach` stations before and after each, within its stroke."""

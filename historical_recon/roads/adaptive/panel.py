@@ -14,16 +14,20 @@ from .connectivity import with_network
 from .ink import Ink
 from .network import Network, Track, lay_track
 from .profiles import STATION_STEPS, Sampler
-from .scale import PIXEL_SIZES_M, View, best_views
+from .ruled_lines import may_be_ruled, ruled_penalty
+from .scale import PIXEL_SIZES_M, View, best_views, refitted_leniently
 from .symbol import learned_odds
 from .tracing import FIRST_SCATTER, REACH, Trace, trace, without_rivals
 from .tuning import Tuning
 
-LEAST_FIT = 4.0  # standard deviations above chance
+SURE_FIT, LEAST_FIT = 6.0, 4.0  # standard deviations above chance
+MOST_OLD_IF_DOUBTFUL = 0.15  # more old roads than this would have made the fit sure, so they are chance
+LEAST_STATIONS = 3  # of a road that lies mostly off the sheet
 LEAST_STROKES = 25  # with fewer, a poor fit says nothing about the sheet
 FINE_REACH_STEPS, FINE_STIFFNESS = 16, 2.0
 # Neighbouring stations see much the same ink, so each counts for less than its log odds.
 TEMPER, MOST_LOG_ODDS = 0.35, 4.0
+HALF_TRUSTED = 400  # old stations: a symbol learned from so few gets half its say
 LABEL_LOG_ODDS = 3.0
 INK_LEVEL, LEAST_INK = 170, 1e-4
 
@@ -54,7 +58,7 @@ def examine_panel(
     def coverage(track: Track) -> Floats:
         return np.nan_to_num(mean_by(track.parts, ink.shows(track.points), count, track.spans))
 
-    def failed(status: Status | None) -> Finding:
+    def failed(status: Status) -> Finding:
         return Finding(coverage(rough), np.full(count, np.nan), np.full(count, np.nan), failure=status)
 
     rough = lay_track(network, STATION_STEPS * min(ink.pixel_m, PIXEL_SIZES_M[0]))
@@ -63,9 +67,13 @@ def examine_panel(
         return failed(Status.TOO_FEW_ROADS)
     if (ink.image.max(axis=2) > INK_LEVEL).sum() < LEAST_INK * ink.valid.sum():
         return failed(Status.BLANK)
-    views = best_views(ink, network, threads, Stage(progress, 0, 0.6))
-    if views[0].fit < LEAST_FIT:
-        return failed(Status.TOO_FEW_ROADS if strokes < LEAST_STROKES else Status.NO_MATCH)
+    views = best_views(ink, network, threads, Stage(progress, 0, 0.55))
+    mismatch = Status.TOO_FEW_ROADS if strokes < LEAST_STROKES else Status.NO_MATCH
+    doubtful = not views or views[0].fit < SURE_FIT
+    if doubtful:
+        views = refitted_leniently(views, ink, network, Stage(progress, 0.55, 0.6))
+        if not views or views[0].fit < LEAST_FIT:
+            return failed(mismatch)
 
     step_m = views[0].odds.pixel_m
     true = lay_track(network, STATION_STEPS * step_m)
@@ -77,7 +85,11 @@ def examine_panel(
     track = moved.select(shown)
     found = _trace_roads(sampler, ink, track, labels[track.parts], tuning, Stage(progress, 0.7, 1))
 
+    if doubtful and np.average(found.old, weights=track.spans) > MOST_OLD_IF_DOUBTFUL:
+        return failed(mismatch)
     chance = mean_by(track.parts, found.old, count, track.spans)
+    sliver = (coverage(moved) < 0.5) & (np.bincount(track.parts, minlength=count) < LEAST_STATIONS)
+    chance[sliver] = np.nan
     if tuning.network_weight:
         chance = np.where(
             np.isnan(chance), np.nan, with_network(chance, network, labels, step_m, tuning.network_weight)
@@ -106,12 +118,14 @@ def _trace_roads(sampler: Sampler, ink: Ink, track: Track, labels: Floats, tunin
     evidence = TEMPER * (sampler.finder_odds(track, REACH) + tuning.finder_bias).clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
     found = trace(evidence + told, track, FIRST_SCATTER, Stage(progress, 0.1, 0.15))
     found = trace(evidence + told, track, found.scatter, Stage(progress, 0.15, 0.2))
-    scatter, share = found.scatter, tuning.learned_share
-    learned = (
-        learned_odds(sampler, ink, track, found, np.isfinite(labels), Stage(progress, 0.2, 0.9)) if share else None
-    )
+    scatter, examples = found.scatter, float(found.old.sum())
+    share = tuning.learned_share * examples / (examples + HALF_TRUSTED)
+    labelled = np.isfinite(labels)
+    suspect = may_be_ruled(track, found.old) & ~labelled
+    learned = learned_odds(sampler, ink, track, found, labelled, suspect, Stage(progress, 0.2, 0.9)) if share else None
     if learned is not None:
         evidence = (1 - share) * evidence + share * TEMPER * learned.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
+        evidence[suspect] -= TEMPER * ruled_penalty(learned, found, suspect)
         found = trace(evidence + told, track, scatter, Stage(progress, 0.9, 0.95))
     if tuning.exclusive:
         evidence = without_rivals(evidence + told, found, track, sampler.step_m)

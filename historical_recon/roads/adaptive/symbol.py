@@ -18,7 +18,7 @@ from .tracing import OFFSETS, REACH, Trace
 
 HALF_WIDTH = 8  # steps to each side that the classifier sees
 EXAMPLES, EPOCHS, HIDDEN = 12_000, 5, 32  # examples of each class
-OFF_CENTRE_SHARE, LATER_SHARE = 0.1, 0.25  # of the negatives; decoys are the rest
+OFF_CENTRE_SHARE, LATER_SHARE, RULED_SHARE = 0.1, 0.25, 0.25  # of the negatives; decoys are the rest
 LEAST_OLD_STATIONS = 100  # in each of the two folds
 FOLD_STEPS = 150
 DECOY_STATIONS, MOST_DECOYS = 20, 30_000
@@ -27,15 +27,18 @@ BLOCK = 4096
 
 
 def learned_odds(
-    sampler: Sampler, ink: Ink, track: Track, found: Trace, labelled: Flags, progress: Progress
+    sampler: Sampler, ink: Ink, track: Track, found: Trace, labelled: Flags, suspect: Flags, progress: Progress
 ) -> Floats | None:
     """Log odds of a road by station and offset, or None where there is too little to learn from.
 
     The sheet is a chequerboard of two folds, and each is judged by a classifier trained on the other, which
-    therefore cannot have learned a mistake by heart.
+    therefore cannot have learned a mistake by heart. `suspect` stations may lie on ruled lines. They are taught as
+    negatives, but too few to outweigh the sheet's other roads if they are drawn alike.
     """
     random, old = np.random.default_rng(0), found.old
-    decoys = _decoys(track, old, ink, sampler.step_m, random)
+    ruled = old * suspect
+    blank, old = (1 - old) ** 2, old - ruled
+    decoys = _decoys(track, found.old, ink, sampler.step_m, random)
     fold, decoy_fold = ((item.points // (FOLD_STEPS * sampler.step_m)).sum(axis=1) % 2 == 1 for item in (track, decoys))
     if min(min(old[fold == side].sum(), (decoy_fold == side).sum()) for side in (True, False)) < LEAST_OLD_STATIONS:
         return None
@@ -55,13 +58,14 @@ def learned_odds(
         beside = roads[: int(OFF_CENTRE_SHARE * EXAMPLES)]
         missed_at = drawn_at[beside] + random.choice([-1, 1], len(beside)) * random.integers(3, 8, len(beside))
         possible = (missed_at >= 0) & (missed_at < len(OFFSETS))
-        blanks = (1 - old) ** 2 * usable
-        later = _draw(blanks, min(int(LATER_SHARE * EXAMPLES), int(10 * blanks.sum())), random)
-        others = _draw(1.0 * (decoy_fold != side), EXAMPLES - int(possible.sum()) - len(later), random)
+        later = _draw(blank * usable, min(int(LATER_SHARE * EXAMPLES), int(10 * blank @ usable)), random)
+        lines = _draw(ruled * usable, int(EXAMPLES * min(RULED_SHARE, ruled @ usable / (old @ usable))), random)
+        others = _draw(1.0 * (decoy_fold != side), EXAMPLES - int(possible.sum()) - len(later) - len(lines), random)
         examples = [
             _windows(real, roads, drawn_at[roads]),
             _windows(real, beside[possible], missed_at[possible]),
             _windows(real, later, REACH + random.integers(-4, 5, len(later))),
+            _windows(real, lines, drawn_at[lines]),
             _windows(fake, others, random.integers(len(OFFSETS), size=len(others))),
         ]
         classifier = _train(np.concatenate(examples), random, Stage(stage, 0, 0.6))
@@ -74,7 +78,7 @@ def learned_odds(
 
 def _decoys(track: Track, old: Floats, ink: Ink, step_m: float, random: np.random.Generator) -> Track:
     """Stretches of road moved aside, and some turned. Half lie near old roads, so that their setting tells nothing."""
-    stretch = np.cumsum((np.diff(track.strokes, prepend=-1) != 0) | (np.arange(len(old)) % DECOY_STATIONS == 0)) - 1
+    stretch = track.in_stretches(DECOY_STATIONS).strokes
     sizes = np.bincount(stretch)
     weights = sizes * (1 + mean_by(stretch, old, len(sizes)) / old.mean())
     chosen = _draw(weights, int(min(MOST_DECOYS, 2 * len(old)) / np.average(sizes, weights=weights)) + 1, random)
