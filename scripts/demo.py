@@ -26,6 +26,8 @@ def draw(sheet: Path, result: Path, picture: Path) -> float:
     for axes, title, opacity in ((before, "A synthetic old sheet", 1), (after, "Today's roads, dated from it", 0.45)):
         axes.imshow(image, extent=(west, west + size * image.shape[1], north - size * len(image), north), alpha=opacity)
         axes.set(title=title, xticks=[], yticks=[])
+    wrong = [path for path, found, truth in roads if found is not None and found != truth]
+    after.add_collection(LineCollection(wrong, colors="#ffd700", linewidths=6, label="wrong verdict"))
     for verdict, label, colour, width in ((0, "later", "#0072b2", 0.9), (1, "historical", "#d7191c", 1.6)):
         paths = [path for path, found, _ in roads if found == verdict]
         after.add_collection(LineCollection(paths, colors=colour, linewidths=width, label=label))

@@ -1,6 +1,7 @@
 """The default method, on generated sheets with known truth and on real ones."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -208,3 +209,20 @@ def test_hesperias_roads_are_nearly_all_later():
     folder = MAPS / "hesperia_1902"
     result = run("reconstructroads", ROADS=folder / "roads.gpkg", MAPS=[str(folder / "map.tif")])
     assert "Nearly all roads are later" in result.log and result.results["HISTORICAL_KM"] > 20
+
+
+@pytest.mark.parametrize("drawn_as_roads", [False, True])
+def test_section_lines_are_roads_only_if_drawn_as_roads(tmp_path, drawn_as_roads):
+    town, style = make_town(6, 8000, old_share=0.15), replace(STYLE, pixel_m=5, displacement_m=0)
+    places, steps = np.arange(500, 8000, 1000), np.linspace(200, 7800, 39)
+    sides = np.array([np.linspace((x, a), (x, b), 5) for x in places for a, b in pairwise(steps)])
+    sections = np.concatenate([sides, sides[..., ::-1]])
+    image = draw_sheet(replace(town, vanished=sections) if drawn_as_roads else town, style, 6)
+    if not drawn_as_roads:
+        for line in places // 5:
+            image[:, line - 1 : line + 1] = image[-line - 1 : -line + 1] = (120, 110, 95)
+    save_sheet(tmp_path / "sheet.tif", image, 8000)
+    roads = memory_layer(map(wkt, [*sections, *town.roads]))
+    called = run("reconstructroads", ROADS=roads, MAPS=[str(tmp_path / "sheet.tif")]).numbers("historical")
+    assert np.mean(called[: len(sections)] == drawn_as_roads) > 0.85
+    assert f1_score(town.old, np.nan_to_num(called[len(sections) :])) > 0.85

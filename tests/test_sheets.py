@@ -1,9 +1,15 @@
 """Several sheets in one run."""
 
+import numpy as np
 import pytest
 from osgeo import gdal
 
 from historical_recon.roads.sheets import unique_names
+from synthetic.drawing import draw_sheet
+from synthetic.files import ORIGIN, save_sheet
+from synthetic.scans import with_collar
+from synthetic.styles import STYLES
+from synthetic.town import make_town
 
 from .helpers import OFF_RULE, ON_RULE, RULED_SCORE, memory_layer, refusal, ruled_sheet, run, save_like
 
@@ -77,3 +83,16 @@ def test_no_overlap_is_refused(paper, tmp_path):
 def test_blank_paper_is_refused(paper, tmp_path):
     blank = ruled_sheet(tmp_path / "blank.tif", ink=255)
     assert "fewer than two distinct scores" in refusal("reconstructroads", **{**paper, "MAPS": [blank]})
+
+
+def test_roads_on_a_collar_are_uncovered_or_go_to_the_neighbour(tmp_path):
+    style = STYLES["topographic"]
+    image = with_collar(draw_sheet(make_town(1, 2400), style, 1), style, 75)  # 300 m of collar on each side
+    sheets = [str(tmp_path / f"{name}.tif") for name in ("west", "east")]
+    for sheet, east in zip(sheets, (0, 2400), strict=True):
+        save_sheet(sheet, image, 3000, ORIGIN + np.array([east - 300, -300]))
+    roads = memory_layer(["LineString(900 -150, 1200 -150)", "LineString(2500 900, 2500 1200)", ON_RULE])
+    inputs = {"ROADS": roads, "METHOD": "paper"}
+    assert run("scoreroads", **inputs, MAPS=sheets)["sheet"] == [None, "east", "west"]
+    assert run("scoreroads", **inputs, MAPS=sheets[:1])["status"] == ["not covered", "not covered", None]
+    assert run("scoreroads", **inputs, MAPS=sheets[:1], CUT_COLLARS=False)["sheet"] == ["west"] * 3
