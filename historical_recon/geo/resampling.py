@@ -27,7 +27,7 @@ from .raster import Raster, RasterSource
 from .staging import staged
 
 KERNEL_RADII = {"cubic": 2, "bilinear": 1, "nearest": 1, "lanczos": 3, "average": 1}
-TOLERANCE_PX = 0.02
+TOLERANCE_PX = 0.015
 COARSEST_STEP, MOST_NODES = 64, 32
 MOST_SOURCE_PIXELS = 2**22
 OPAQUE = 100  # fits every data type

@@ -19,7 +19,7 @@ from .transforms import AFFINE, ORDERS, SPLINE, TITLES, Transform, fit, is_deter
 AUTOMATIC = "auto"
 MOST_POINTS = 4000  # memory grows with the square
 THINNEST_SPREAD = 0.005  # the points' width over their length
-SAME_PLACE_PX, SOLVED_PX = 0.01, 0.05
+SAME_PLACE_PX, SOLVED_PX = 0.01, 0.03
 # A gross blunder is this many times the median error, this share of the scan's diagonal, and this many pixels.
 GROSS_TIMES, GROSS_SHARE, GROSS_PX = 10, 0.0025, 10
 HOPELESS_SHARE = 0.05

@@ -15,7 +15,7 @@ from .transforms import SPLINE, Fit, fit, is_determined
 LEAST_SHOWN = 0.6  # of a window
 PEAK_RADIUS_PX = 3
 FEWEST_AGREEING = 6
-ROUNDS = 4
+ROUNDS, OVERLAPPING = 4, 4
 NEIGHBOURS, FEWEST_FRIENDS = 8, 3
 SMOOTHINGS = (0.01, 0.1, 1, 10)
 
@@ -100,10 +100,19 @@ def smooth_consensus(places: Floats, targets: Floats, seeds: Flags, tolerance: f
         fitted = smoothest_fit(places[kept], targets[kept])
         errors = targets - fitted.transform(places)
         errors[kept] = fitted.left_out_errors()
-        kept, before = np.hypot(*errors.T) < tolerance, kept
+        agreeing = np.hypot(*errors.T) < tolerance
+        agreeing[kept] &= np.hypot(*_errors_without_neighbours(fitted, places[kept]).T) < 2 * tolerance
+        kept, before = agreeing, kept
         if (kept == before).all():
             break
     return kept
+
+
+def _errors_without_neighbours(fitted: Fit, places: Floats) -> Floats:
+    """Overlapping windows can share one mistake, and then vouch for each other."""
+    groups = np.argsort(distances(places, places), axis=1)[:, :OVERLAPPING]
+    precisions = fitted.precision[groups[:, :, None], groups[:, None]]
+    return np.asarray(np.linalg.pinv(precisions) @ (fitted.precision @ fitted.targets)[groups])[:, 0]
 
 
 def distances(first: Floats, second: Floats) -> Floats:
