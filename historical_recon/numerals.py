@@ -9,24 +9,36 @@ from .arrays import Floats
 from .errors import InputError
 
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
-COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+GROUPING_SPACE = re.compile(r"(?<=\d)\s(?=\d{3}(?!\d))")
 
 
-def read_numbers(values: Sequence[object], where: str) -> Floats:
-    """Blanks become NaN. `where` names the column in messages."""
+def read_numbers(values: Sequence[object], where: str, beside: Sequence[object] = ()) -> Floats:
+    """Blanks become NaN. `where` names the column in messages. Numbers `beside` it show the decimal mark."""
     texts = [value.strip() for value in values if isinstance(value, str)]
     with_comma = [text for text in texts if "," in text]
-    if with_comma and all(COULD_BE_THOUSANDS.fullmatch(text) for text in with_comma):
+    with_point = [text for text in texts if "." in text]
+    decimal_commas = any("," in text and not _could_be_thousands([text]) for text in map(str, beside))
+    if with_comma and _could_be_thousands(with_comma) and not decimal_commas:
         raise InputError(
             f"In {where}, the comma in '{with_comma[0]}' may mark thousands or decimals: "
             "save the numbers with a decimal point and no thousands separator."
         )
-    if with_comma and (with_point := next((text for text in texts if "." in text), None)):
+    if with_comma and with_point:
         raise InputError(
-            f"In {where}, '{with_comma[0]}' has a comma and '{with_point}' a point: "
+            f"In {where}, '{with_comma[0]}' has a comma and '{with_point[0]}' a point: "
             "save the numbers with a decimal point and no thousands separator."
         )
+    if with_point and decimal_commas and _could_be_thousands(with_point):
+        raise InputError(
+            f"In {where}, the point in '{with_point[0]}' may mark thousands, as other columns have decimal commas: "
+            "save the numbers with no thousands separator."
+        )
     return np.array([_number(value, row, where) for row, value in enumerate(values, start=1)], float)
+
+
+def _could_be_thousands(texts: Sequence[str]) -> bool:
+    return all(COULD_BE_THOUSANDS.fullmatch(text) for text in texts)
 
 
 def _number(value: object, row: int, where: str) -> float:
@@ -36,6 +48,6 @@ def _number(value: object, row: int, where: str) -> float:
     if text.lower() in BLANKS:
         return np.nan
     try:
-        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(GROUPING_SPACE.sub("", text).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         raise InputError(f"In {where}, row {row} holds '{text}', which is not a number: correct or clear it.") from None

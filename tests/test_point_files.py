@@ -45,6 +45,7 @@ SAME_POINTS = {
     "disabled.points": QGIS + "9,9,9,-9,0,0,0,0\n",
     "plain.csv": CSV,
     "french.csv": "\N{BYTE ORDER MARK}" + CSV.upper().replace(",", ";").replace(".", ",").replace("\n", "\r\n\r\n"),
+    "three decimals.csv": table("col;row;x;y", "{u:.3f};{v:.3f};{x:.6f};{y:.6f}").replace(".", ","),
     "titled.csv": f"Points of the sheet, 1902\n,,,\n{CSV},,,\n",
     "unicode.txt": CSV.replace(",", "\t").encode("utf-16"),
     "latin.csv": table("name,Lat,Long,Pixel X,Pixel Y", '"Église, tour",{y},{x},{u},{v}').encode("cp1252"),
@@ -76,7 +77,9 @@ def test_every_form_gives_the_same_points(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.csv", "", "no header"),
+        ("a.csv", "", "is empty"),
+        ("a.csv", "x;y;lon;lat\n1.250;30;2,5;48,5", "may mark thousands"),
+        ("a.txt", "1\t-2\t3\t4\n5\t-6\tn/a\t8", "missing from row 2"),
         ("a.csv", CSV.partition("\n")[2], "no header"),
         ("a.csv", "x,y,lon,lat\n", "holds no control points"),
         ("a.csv", CSV.replace(".", ","), "row 1 has more values"),

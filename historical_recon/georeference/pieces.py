@@ -19,8 +19,7 @@ from .neatline import find_map_area
 
 SKETCH_PIXELS = 256
 RING_POINTS = 128
-# Paper is light and of one tone, which ground seen from the air seldom is.
-PAPER_LEVEL, PAPER_TOLERANCE, LEAST_PAPER = 165, 14, 0.4
+PAPER_LEVEL, LEAST_DARK_DETAIL = 165, 0.64
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +34,11 @@ class Piece:
 
     @property
     def looks_like_paper(self) -> bool:
-        grey = self.sketch.mean(axis=0)[self.shown]
-        light = np.quantile(grey, 0.85)
-        return bool(light > PAPER_LEVEL and (np.abs(grey - light) < PAPER_TOLERANCE).mean() > LEAST_PAPER)
+        """A map is light, and its fine detail is ink. From the air, roads and roofs are as often lighter."""
+        grey = self.sketch.mean(axis=0)
+        detail = (grey - require("cv2").medianBlur(grey, 5))[self.shown]
+        inked = (detail[detail < 0] ** 2).sum() >= LEAST_DARK_DETAIL * (detail**2).sum()
+        return bool(inked and np.quantile(grey[self.shown], 0.85) > PAPER_LEVEL)
 
     def sample(self, image: NDArray[np.float32], pixels: Floats) -> NDArray[np.float32]:
         """An image that covers the raster, at an array (rows, columns, 2) of the raster's pixel positions."""

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 
 from osgeo import osr
@@ -29,7 +30,9 @@ Rows = list[list[str]]
 def read_point_file(path: Path, scan_name: str) -> ControlPoints:
     """`scan_name` picks one map out of a file that holds several."""
     text = _read_text(path)
-    if re.match(r"\s*(\{|\[\s*\{)", text):
+    if not text.strip():
+        raise InputError(f"'{path.name}' is empty: save the control points again.")
+    if path.suffix.lower() == ".json" or re.match(r"\s*(\{|\[\s*\{)", text):
         return read_annotation(path.name, text, scan_name)
     lines = text.splitlines()
     stated = next((match[1] for match in map(CRS_LINE.match, lines) if match), None)
@@ -76,17 +79,16 @@ def _table(path: Path, lines: list[str]) -> tuple[list[str], Rows, Columns]:
             return list(LINK_HEADER), links, Columns((0, 1), (2, 3))
     raise InputError(
         f"'{path.name}' has no header that tells scan positions from map coordinates: name the columns "
-        "'col, row, mapX, mapY' or 'x, y, lon, lat', or choose a QGIS, ArcGIS or Allmaps file."
+        "'col, row, mapX, mapY' or 'x, y, lon, lat'. Only an ArcGIS .txt of four numbers a line needs none."
     )
 
 
 def _links(rows: Rows) -> Rows | None:
     """ArcGIS saves four numbers a line and no header. Copied from its table, they are numbered and have residuals."""
-    if not all(len(row) == len(rows[0]) and all(map(NUMBER.fullmatch, row)) for row in rows):
-        return None
+    rows = list(dropwhile(lambda row: sum(bool(NUMBER.fullmatch(cell)) for cell in row) < 2, rows))
     if all(len(row) > len(LINK_HEADER) and row[0] == str(number) for number, row in enumerate(rows, start=1)):
         return [row[1:5] for row in rows]
-    return rows if all(len(row) == len(LINK_HEADER) for row in rows) else None
+    return rows if max(map(len, rows)) == len(LINK_HEADER) else None
 
 
 def _stated_crs(name: str, text: str) -> str:

@@ -84,8 +84,12 @@ def points_of_table(
     def column(index: int) -> list[object]:
         return [row[index] if index < len(row) else None for row in cells]
 
+    coordinates = [cell for index in (*columns.source, *(columns.ground or ())) for cell in column(index)]
+
     def numbers(pair: Pair) -> Floats:
-        return np.column_stack([read_numbers(column(at), f"the column '{header[at]}' of '{name}'") for at in pair])
+        return np.column_stack(
+            [read_numbers(column(at), f"the column '{header[at]}' of '{name}'", coordinates) for at in pair]
+        )
 
     rows, keep = np.arange(1, len(cells) + 1), np.ones(len(cells), bool)
     if image := next((key for key in IMAGE_NAMES if key in keys), None):

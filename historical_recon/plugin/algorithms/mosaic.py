@@ -44,7 +44,7 @@ class Mosaic(Algorithm):
         )
         self.add(
             QgsProcessingParameterEnum("KIND", "They are", KINDS, False, KINDS[0], usesStaticStrings=True),
-            "'auto' takes them for maps if most show light, even paper. The log says what it chose.",
+            "'auto' takes them for maps if most show dark ink on light paper. The log says what it chose.",
         )
         self.add(
             QgsProcessingParameterBoolean("CUT", "Cut off collars and film borders", True),
