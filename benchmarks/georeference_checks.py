@@ -32,9 +32,8 @@ def _strength(grey: Floats) -> Floats:
 
 def _direction(grey: Floats) -> Floats:
     down, right = np.gradient(grey)
-    return np.asarray(
-        np.dstack([right**2 - down**2, 2 * right * down]) / (right**2 + down**2 + 1)[..., None], np.float32
-    )
+    energy = np.atleast_3d(right**2 + down**2 + 1)
+    return np.asarray(np.dstack([right**2 - down**2, 2 * right * down]) / energy, np.float32)
 
 
 MEASURES = {"direction": _direction, "strength": _strength}

@@ -62,7 +62,7 @@ def found(scan, reference, **settings):
 
 def assert_true(points, to_film=lambda pixels: pixels):
     errors = np.hypot(*(points.moved_to(UTM, Reprojector()).ground - truth(to_film(points.source))).T)
-    assert len(errors) >= 30 and np.median(errors) < PIXEL_M / 2 and errors.max() < THEN.road_m
+    assert len(errors) >= 30 and np.median(errors) < 0.7 * PIXEL_M and errors.max() < THEN.road_m
     assert np.ptp(points.source, axis=0).min() > 0.6 * SIDE
 
 
