@@ -1,4 +1,4 @@
-"""Accuracy and speed of warp, findgcps and findneatline. It takes about four minutes."""
+"""Accuracy and speed of warp, findgcps and findneatline. It takes about five minutes."""
 
 import shutil
 

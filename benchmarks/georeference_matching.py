@@ -42,7 +42,6 @@ def main() -> None:
     for site, year, reference_name in [
         ("montbard", 1990, "1990.tif"),
         ("montbard", 1990, "2010.tif"),
-        ("saint_mande", 1977, "1977.tif"),
         ("saint_mande", 1977, "2011.tif"),
         ("saint_mande", 1977, "buildings_2021.gpkg"),
     ]:

@@ -43,7 +43,7 @@ def same_grid_as(path: Path) -> list[str]:
 
 
 def agreement() -> None:
-    heading("Largest difference from gdalwarp, in pixels", "Transform", "Points", "gdalwarp -et 0")
+    heading("Difference from gdalwarp -et 0, in pixels", "Transform", "Points", "Scan (px)", "Largest", "99.9% within")
     for kind, count, side in [*((kind, 40, 2000) for kind in GDALWARP_FLAGS), ("tps", 1000, 1000)]:
         scan, ours, theirs = (
             save_scan(FOLDER / "ramp.tif", ramp(side, side)),
@@ -56,7 +56,9 @@ def agreement() -> None:
         subprocess.run(["gdalwarp", *options, *same_grid_as(ours), scan, theirs], check=True)
         mine, other = (gdal.Open(str(path)).ReadAsArray() for path in (ours, theirs))
         inside = ((other > 2) & (other < side - 2)).all(axis=0)
-        row(kind, count, f"{np.hypot(*(mine - other))[inside].max():.3f}")
+        row(
+            kind, count, side, *(f"{value:.3f}" for value in np.quantile(np.hypot(*(mine - other))[inside], (1, 0.999)))
+        )
 
 
 def real_files() -> None:
@@ -71,13 +73,19 @@ def real_files() -> None:
 
 def _placed(path: Path) -> str:
     points = read_point_file(path, "scan.vrt")
-    size = points.image_size or np.abs(points.source).max(axis=0) * 1.02 + 1000 * (np.abs(points.source).max() < 360)
-    gdal.GetDriverByName("VRT").Create(str(FOLDER / "scan.vrt"), int(size[0]), int(size[1])).Close()
+    was_placed = np.abs(points.source - points.ground).max() < 1  # both are in degrees
+    size = np.full(2, 4000) if was_placed else points.image_size or np.abs(points.source).max(axis=0) * 1.02 + 100
+    with gdal.GetDriverByName("VRT").Create(str(FOLDER / "scan.vrt"), int(size[0]), int(size[1])) as file:
+        if was_placed:
+            west, north = points.source[:, 0].min(), points.source[:, 1].max()
+            step = np.ptp(points.source, axis=0).max() / size[0]
+            file.SetGeoTransform((west, step, 0, north, 0, -step))
     scan = Scan(RasterSource(str(FOLDER / "scan.vrt")))
     given = epsg_wkt(UNSTATED_CRS[path.name]) if path.name in UNSTATED_CRS else ""
     placement = place(locate(points.with_crs(given), scan), scan.grid, AUTOMATIC, False, SILENT)
     error = placement.left_out_rms_m / placement.pixel_m
     return (
-        f"{len(points)} points{', once given a CRS' * bool(given)}; {placement.kind}; "
+        f"{len(points)} points{', once given a CRS' * bool(given)}{', on a placed scan' * bool(was_placed)}; "
+        f"{placement.kind}; "
         f"leave-one-out {f'{error:.1f} px' if np.isfinite(error) else 'unknown'}. {' '.join(placement.warnings)}"
     )

@@ -19,7 +19,7 @@ from .georeference_running import FOLDER, command, heading, row
 from .measuring import measure
 
 SIDE, PATTERN = 15_000, 1536
-PATIENCE = 2.5  # gdalwarp is stopped once it has taken this many times as long
+PATIENCE = 2  # gdalwarp takes minutes over a spline, and is stopped at this many times our time
 
 
 def main() -> None:
@@ -32,7 +32,8 @@ def main() -> None:
         options += [word for option in creation_options(Layout.picture(3)) for word in ("-co", option)]
         start, over = time.perf_counter(), ""
         try:
-            subprocess.run(["gdalwarp", *options, scan, theirs], check=True, timeout=PATIENCE * cost.seconds)
+            limit = PATIENCE * cost.seconds if kind == "tps" else None
+            subprocess.run(["gdalwarp", *options, scan, theirs], check=True, timeout=limit)
         except subprocess.TimeoutExpired:
             over = "over "
         seconds = time.perf_counter() - start

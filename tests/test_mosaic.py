@@ -103,6 +103,11 @@ def test_a_gap_between_inputs_is_masked(tmp_path, ground):
     assert (values[0, :, 3000:] == ground[:, :200]).all() and valid.sum() == 2 * 600 * 200
 
 
+def test_sixteen_bits_are_scaled_and_the_log_says_so(tmp_path, ground):
+    values, _, _, log = mosaic([place(tmp_path / "a.tif", ground.astype(np.uint16) * 257)])
+    assert (values[0] == ground).all() and "8-bit" in log
+
+
 def test_an_unplaced_input_is_named(tmp_path, ground):
     inputs = [place(tmp_path / "a.tif", ground), str(save_scan(tmp_path / "raw.tif", ground))]
     assert "raw.tif' is not georeferenced" in refusal("mosaic", INPUTS=inputs)

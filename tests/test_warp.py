@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from osgeo import gdal
-from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingOutputLayerDefinition, QgsProject
+from qgis.core import NULL, QgsProcessingContext, QgsProcessingFeedback, QgsProcessingOutputLayerDefinition, QgsProject
 
 from historical_recon.geo.crs import epsg_wkt
 from historical_recon.geo.raster import pixel_metres
@@ -132,7 +132,7 @@ def test_the_report(inputs, tmp_path):
         (np.mgrid[:600:100, :400:300].reshape(2, -1).T, {"TRANSFORM": "polynomial2"}, "too few lines"),
         (CORNERS, {"CRS": None}, "does not say which CRS"),
         (CORNERS, {"CRS": "EPSG:4326"}, "impossible in 'WGS 84'"),
-        (CORNERS, {"GCPS": None}, "no control points of its own"),
+        (CORNERS, {"GCPS": NULL}, "no control points of its own"),
         (CORNERS, {"GCPS": "absent.points"}, "absent.points' cannot be read"),
         (CORNERS, {"PIXEL_SIZE": 0.001}, "far more than its source"),
     ],

@@ -55,6 +55,10 @@ class Layout:
     data_type: int
     meanings: tuple[int, ...]
 
+    @property
+    def is_richer_than_picture(self) -> bool:
+        return self.data_type != gdal.GDT_Byte or len(self.meanings) not in (1, 3)
+
     @classmethod
     def picture(cls, bands: int) -> Layout:
         return cls(gdal.GDT_Byte, RGB if bands == 3 else (gdal.GCI_GrayIndex,))

@@ -37,7 +37,8 @@ def locate(points: ControlPoints, scan: Scan, units: str = "auto") -> ControlPoi
     if not spread and units == "auto" and points.dialect != Dialect.PIXELS and len(points) > 2:
         raise InputError(
             f"The points of '{points.name}' would all lie in one spot of '{scan_name}', so their scan positions seem "
-            "to be in other units: choose the raster that they were made on, or state the units as SOURCE_UNITS."
+            "to be in other units, such as those of a placed copy: choose the raster that they were made on, "
+            "or state the units as SOURCE_UNITS."
         )
     first, *others = (spread or fitting).values()
     if any(np.abs(other - first).max() > SAME_PIXEL for other in others):

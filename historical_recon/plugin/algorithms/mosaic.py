@@ -88,6 +88,8 @@ class Mosaic(Algorithm):
                 f"Joining {len(pieces)} as {'maps' if maps else 'photographs'} (KIND), with a feather of "
                 f"{blending.feather_m:,.0f} m. A collar or border is cut off {cut_count}."
             )
+            if any(Raster(source).layout.is_richer_than_picture for source in sources):
+                feedback.warn("The mosaic is 8-bit grey or RGB, so the inputs' further bits and bands are not in it.")
             sharpest = min(grids, key=pixel_metres)
             keeps_grid = not sharpest.is_rotated and same_crs(sharpest.crs, crs)
             usual = sharpest if keeps_grid else rounded_size(pixel_metres(sharpest))
