@@ -226,3 +226,29 @@ def test_section_lines_are_roads_only_if_drawn_as_roads(tmp_path, drawn_as_roads
     called = run("reconstructroads", ROADS=roads, MAPS=[str(tmp_path / "sheet.tif")]).numbers("historical")
     assert np.mean(called[: len(sections)] == drawn_as_roads) > 0.85
     assert f1_score(town.old, np.nan_to_num(called[len(sections) :])) > 0.85
+
+
+def test_labels_teach_a_symbol_that_only_looks_like_a_road(tmp_path):
+    """Some later roads follow canals, drawn as roads are but in green."""
+    town = make_town(8, 5000, old_share=0.6)
+    canal = town.old & (np.sin(town.roads[:, 2] / 400).prod(axis=1) > 0.15) & ~town.main
+    plain_town = replace(town, built_up=np.zeros_like(town.old))
+    roads_only = draw_sheet(replace(plain_town, old=town.old & ~canal), STYLE, 8)
+    green = draw_sheet(
+        replace(plain_town, old=canal, vanished=town.vanished[:0]), replace(STYLE, road_fill=(170, 205, 150)), 8
+    )
+    save_sheet(tmp_path / "sheet.tif", np.minimum(roads_only, green), 5000)
+    truth, marked = town.old & ~canal, np.random.default_rng(0).random(len(canal)) < 0.15
+    roads = memory_layer(map(wkt, town.roads), mine=np.where(marked, truth.astype(int), None).tolist())
+    errors = [
+        np.mean(
+            (
+                run("reconstructroads", ROADS=roads, MAPS=[str(tmp_path / "sheet.tif")], LABELS=field).numbers(
+                    "historical"
+                )
+                != truth
+            )[~marked]
+        )
+        for field in (None, "mine")
+    ]
+    assert errors[1] < errors[0] / 2

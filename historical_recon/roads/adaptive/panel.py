@@ -12,23 +12,23 @@ from ..evidence import Status
 from .alignment import Field, best_field, gather_votes
 from .connectivity import with_network
 from .ink import Ink
+from .lookalikes import find_lookalikes
 from .network import Network, Track, lay_track
 from .profiles import STATION_STEPS, Sampler
-from .ruled_lines import may_be_ruled, ruled_penalty
 from .scale import PIXEL_SIZES_M, View, best_views, refitted_leniently
 from .symbol import learned_odds
 from .tracing import FIRST_SCATTER, REACH, Trace, trace, without_rivals
 from .tuning import Tuning
 
-SURE_FIT, LEAST_FIT = 6.0, 4.0  # standard deviations above chance
-MOST_OLD_IF_DOUBTFUL = 0.15  # more old roads than this would have made the fit sure, so they are chance
+LEAST_FIT = 6.0  # standard deviations above chance
+MOST_OLD_IF_DOUBTFUL = 0.15  # more old roads than this would have passed the strict test, so they are chance
 LEAST_STATIONS = 3  # of a road that lies mostly off the sheet
 LEAST_STROKES = 25  # with fewer, a poor fit says nothing about the sheet
 FINE_REACH_STEPS, FINE_STIFFNESS = 16, 2.0
 # Neighbouring stations see much the same ink, so each counts for less than its log odds.
 TEMPER, MOST_LOG_ODDS = 0.35, 4.0
 HALF_TRUSTED = 400  # old stations: a symbol learned from so few gets half its say
-LABEL_LOG_ODDS = 3.0
+LABEL_LOG_ODDS, LOOKALIKE_LOG_ODDS = 3.0, 3.0
 INK_LEVEL, LEAST_INK = 170, 1e-4
 
 
@@ -69,7 +69,7 @@ def examine_panel(
         return failed(Status.BLANK)
     views = best_views(ink, network, threads, Stage(progress, 0, 0.55))
     mismatch = Status.TOO_FEW_ROADS if strokes < LEAST_STROKES else Status.NO_MATCH
-    doubtful = not views or views[0].fit < SURE_FIT
+    doubtful = not views or views[0].fit < LEAST_FIT
     if doubtful:
         views = refitted_leniently(views, ink, network, Stage(progress, 0.55, 0.6))
         if not views or views[0].fit < LEAST_FIT:
@@ -114,20 +114,20 @@ def _align(view: View, ink: Ink, track: Track, tuning: Tuning, progress: Progres
 
 def _trace_roads(sampler: Sampler, ink: Ink, track: Track, labels: Floats, tuning: Tuning, progress: Progress) -> Trace:
     """`labels` are by station."""
-    told = np.nan_to_num(2 * labels - 1)[:, None] * LABEL_LOG_ODDS
     evidence = TEMPER * (sampler.finder_odds(track, REACH) + tuning.finder_bias).clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
-    found = trace(evidence + told, track, FIRST_SCATTER, Stage(progress, 0.1, 0.15))
-    found = trace(evidence + told, track, found.scatter, Stage(progress, 0.15, 0.2))
-    scatter, examples = found.scatter, float(found.old.sum())
-    share = tuning.learned_share * examples / (examples + HALF_TRUSTED)
-    labelled = np.isfinite(labels)
-    suspect = may_be_ruled(track, found.old) & ~labelled
-    learned = learned_odds(sampler, ink, track, found, labelled, suspect, Stage(progress, 0.2, 0.9)) if share else None
-    if learned is not None:
+    scatter = trace(evidence, track, FIRST_SCATTER, Stage(progress, 0.1, 0.15)).scatter
+    found = trace(evidence, track, scatter, Stage(progress, 0.15, 0.2))
+    scatter, lookalike = found.scatter, find_lookalikes(sampler, track, found, labels, Stage(progress, 0.2, 0.25))
+    stage = Stage(progress, 0.25, 0.9)
+    if (
+        tuning.learned_share
+        and (learned := learned_odds(sampler, ink, track, found, labels, lookalike, stage)) is not None
+    ):
+        share = tuning.learned_share * float(found.old.sum() / (found.old.sum() + HALF_TRUSTED))
         evidence = (1 - share) * evidence + share * TEMPER * learned.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
-        evidence[suspect] -= TEMPER * ruled_penalty(learned, found, suspect)
-        found = trace(evidence + told, track, scatter, Stage(progress, 0.9, 0.95))
+    evidence += (LABEL_LOG_ODDS * np.nan_to_num(2 * labels - 1) - TEMPER * LOOKALIKE_LOG_ODDS * lookalike)[:, None]
+    found = trace(evidence, track, scatter, Stage(progress, 0.9, 0.95))
     if tuning.exclusive:
-        evidence = without_rivals(evidence + told, found, track, sampler.step_m)
+        evidence = without_rivals(evidence, found, track, sampler.step_m)
         found = trace(evidence, track, scatter, Stage(progress, 0.95, 1))
     return found

@@ -18,26 +18,25 @@ from .tracing import OFFSETS, REACH, Trace
 
 HALF_WIDTH = 8  # steps to each side that the classifier sees
 EXAMPLES, EPOCHS, HIDDEN = 12_000, 5, 32  # examples of each class
-OFF_CENTRE_SHARE, LATER_SHARE, RULED_SHARE = 0.1, 0.25, 0.25  # of the negatives; decoys are the rest
+OFF_CENTRE_SHARE, LATER_SHARE, LOOKALIKE_SHARE = 0.1, 0.25, 0.25  # of the negatives; decoys are the rest
 LEAST_OLD_STATIONS = 100  # in each of the two folds
 FOLD_STEPS = 150
 DECOY_STATIONS, MOST_DECOYS = 20, 30_000
-LABEL_WEIGHT = 4
+LABEL_WEIGHT = 10  # a marked station against a guessed one
 BLOCK = 4096
 
 
 def learned_odds(
-    sampler: Sampler, ink: Ink, track: Track, found: Trace, labelled: Flags, suspect: Flags, progress: Progress
+    sampler: Sampler, ink: Ink, track: Track, found: Trace, labels: Floats, lookalike: Flags, progress: Progress
 ) -> Floats | None:
     """Log odds of a road by station and offset, or None where there is too little to learn from.
 
     The sheet is a chequerboard of two folds, and each is judged by a classifier trained on the other, which
-    therefore cannot have learned a mistake by heart. `suspect` stations may lie on ruled lines. They are taught as
-    negatives, but too few to outweigh the sheet's other roads if they are drawn alike.
+    therefore cannot have learned a mistake by heart. Lookalikes are taught as negatives, and so is
+    whatever ink lies under the roads that the user marked as later.
     """
     random, old = np.random.default_rng(0), found.old
-    ruled = old * suspect
-    blank, old = (1 - old) ** 2, old - ruled
+    blank, old = (1 - old) ** 2 * (labels != 1), np.where(np.isfinite(labels), labels, old * ~lookalike)
     decoys = _decoys(track, found.old, ink, sampler.step_m, random)
     fold, decoy_fold = ((item.points // (FOLD_STEPS * sampler.step_m)).sum(axis=1) % 2 == 1 for item in (track, decoys))
     if min(min(old[fold == side].sum(), (decoy_fold == side).sum()) for side in (True, False)) < LEAST_OLD_STATIONS:
@@ -50,7 +49,9 @@ def learned_odds(
     for features in (real, fake):
         features -= mean
         features /= spread
-    drawn_at, trust = found.chances.argmax(axis=1), np.where(labelled, LABEL_WEIGHT, 1)
+    drawn_at = found.chances.argmax(axis=1)
+    trust = 1 + (labels == 1) * min(LABEL_WEIGHT, old.sum() / (2 * np.sum(labels == 1) + 1))
+    lookalikes = found.old * np.where(labels == 0, LABEL_WEIGHT, lookalike)
     odds = np.empty((len(old), len(OFFSETS)), np.float32)
     for number, side in enumerate((True, False)):
         stage, usable = Stage(progress, 0.3 + 0.35 * number, 0.65 + 0.35 * number), (fold != side) * trust
@@ -59,7 +60,9 @@ def learned_odds(
         missed_at = drawn_at[beside] + random.choice([-1, 1], len(beside)) * random.integers(3, 8, len(beside))
         possible = (missed_at >= 0) & (missed_at < len(OFFSETS))
         later = _draw(blank * usable, min(int(LATER_SHARE * EXAMPLES), int(10 * blank @ usable)), random)
-        lines = _draw(ruled * usable, int(EXAMPLES * min(RULED_SHARE, ruled @ usable / (old @ usable))), random)
+        lines = _draw(
+            lookalikes * usable, int(EXAMPLES * min(LOOKALIKE_SHARE, lookalikes @ usable / (old @ usable))), random
+        )
         others = _draw(1.0 * (decoy_fold != side), EXAMPLES - int(possible.sum()) - len(later) - len(lines), random)
         examples = [
             _windows(real, roads, drawn_at[roads]),
