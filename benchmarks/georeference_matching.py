@@ -17,8 +17,9 @@ from synthetic.fields import smooth_shift
 from synthetic.scans import bent, displaced, save_scan
 
 from .georeference_checks import MEASURES, held_out_errors, placed
-from .georeference_running import DATA, FOLDER, command, heading, refusal, row
-from .measuring import Cost, measure
+from .georeference_running import DATA, FOLDER, refusal
+from .measuring import Cost, command, measure
+from .tables import heading, row
 
 SITES = {"montbard": "2010.tif", "saint_mande": "2011.tif"}
 # Bearing of the shift, turn and scale.

@@ -8,7 +8,8 @@ from historical_recon.geo.polygons import polygon, ring_mask
 from historical_recon.geo.raster import RasterSource, Scan
 from historical_recon.georeference.neatline import find_map_area
 
-from .georeference_running import DATA, heading, row
+from .georeference_running import DATA
+from .tables import heading, row
 
 BLACK = 10
 

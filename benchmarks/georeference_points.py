@@ -18,8 +18,9 @@ from synthetic.fields import smooth_shift
 from synthetic.files import ORIGIN, crs
 from synthetic.scans import ramp, save_scan
 
-from .georeference_running import DATA, FOLDER, command, heading, row
-from .measuring import measure
+from .georeference_running import DATA, FOLDER
+from .measuring import command, measure
+from .tables import heading, row
 
 GDALWARP_FLAGS = {"polynomial1": "-order 1", "polynomial2": "-order 2", "polynomial3": "-order 3", "tps": "-tps"}
 UNSTATED_CRS = {"qgis_5col_nocrs.points": 3857, "qgis_8col_nocrs.points": 4326}

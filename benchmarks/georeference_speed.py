@@ -15,8 +15,9 @@ from synthetic.styles import STYLES
 from synthetic.town import make_town
 
 from .georeference_points import GDALWARP_FLAGS, add_points, same_grid_as
-from .georeference_running import FOLDER, command, heading, row
-from .measuring import measure
+from .georeference_running import FOLDER
+from .measuring import command, measure
+from .tables import heading, row
 
 SIDE, PATTERN = 15_000, 1536
 PATIENCE = 2  # gdalwarp takes minutes over a spline, and is stopped at this many times our time

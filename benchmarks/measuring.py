@@ -36,10 +36,18 @@ class Cost:
         return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
 
 
-def measure(command: list[str | Path]) -> Cost:
-    run = subprocess.run([sys.executable, "-c", STOPWATCH, *map(str, command)], capture_output=True, text=True)
+def command(algorithm: str, **inputs: object) -> list[str | Path]:
+    """A list gives its parameter once for each item."""
+    settings = [
+        f"{name}={item}" for name, value in inputs.items() for item in (value if isinstance(value, list) else [value])
+    ]
+    return [ROOT / "scripts" / "qgis_process", "run", f"historical_recon:{algorithm}", "--", *settings]
+
+
+def measure(arguments: list[str | Path]) -> Cost:
+    run = subprocess.run([sys.executable, "-c", STOPWATCH, *map(str, arguments)], capture_output=True, text=True)
     if run.returncode:
-        sys.exit(f"{command[:3]} failed:\n{run.stderr}")
+        sys.exit(f"{arguments[:3]} failed:\n{run.stderr}")
     seconds, peak = map(float, run.stdout.split())
     return Cost(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
@@ -47,8 +55,7 @@ def measure(command: list[str | Path]) -> Cost:
 def measure_plugin(roads: Path, sheets: list[Path], method: str) -> Cost:
     output = SCRATCH / "result.gpkg"
     output.unlink(missing_ok=True)
-    inputs = [f"ROADS={roads}", *(f"MAPS={sheet}" for sheet in sheets), f"METHOD={method}", f"OUTPUT={output}"]
-    return measure([ROOT / "scripts" / "qgis_process", "run", "historical_recon:reconstructroads", "--", *inputs])
+    return measure(command("reconstructroads", ROADS=roads, MAPS=sheets, METHOD=method, OUTPUT=output))
 
 
 def measure_reference(pairs: list[tuple[Path, Path]]) -> Cost | None:

@@ -17,17 +17,10 @@ from historical_recon.roads.indicator import PaperMethod
 from synthetic.styles import STYLES
 
 from .road_cases import MAPS, Labelled, Outcome, generated_case, labelled_cases, real_case
+from .tables import heading, row
 
 ADAPTIVE, PAPER = AdaptiveMethod(), PaperMethod()
 FIGURES = ("F1", "F1 by length", "AUC")
-
-
-def heading(*titles: str) -> None:
-    print(f"\n| {' | '.join(titles)} |\n|{'---|' * len(titles)}")
-
-
-def row(*cells: str | float) -> None:
-    print(f"| {' | '.join(cell if isinstance(cell, str) else f'{cell:.3f}' for cell in cells)} |", flush=True)
 
 
 def sheet_row(title: str, outcomes: Iterable[Outcome]) -> None:
@@ -52,7 +45,7 @@ def cache_first(search: Callable[..., list[View]]) -> Callable[..., list[View]]:
 
 
 def methods(cases: Sequence[Labelled]) -> None:
-    heading("Method", "Sheet", *FIGURES)
+    heading("Both methods, with 95% bootstrap intervals", "Method", "Sheet", *FIGURES)
     paper = [case.outcome(PAPER) for case in cases]
     all_old = [replace(one, score=np.ones_like(one.score), historical=np.ones_like(one.score)) for one in paper]
     adaptive = [case.outcome(ADAPTIVE) for case in cases]
@@ -67,16 +60,16 @@ def methods(cases: Sequence[Labelled]) -> None:
         ):
             low, high = np.quantile(sample, [0.025, 0.975], axis=0)
             row(title, name, *(f"{values[i]:.3f} ({low[i]:.2f} to {high[i]:.2f})" for i in range(len(FIGURES))))
-    heading("Adaptive confidence", "Segments", "Right")
+    heading("How often a verdict is right", "Adaptive confidence", "Segments", "Right")
     score, truth = (np.concatenate([getattr(one, name) for one in adaptive]) for name in ("score", "truth"))
     confidence = np.maximum(score, 1 - score)
-    for least, most in ((0.5, 0.8), (0.8, 0.95), (0.95, 0.99), (0.99, 1)):
+    for least, most in ((0.5, 0.7), (0.7, 0.9), (0.9, 0.97), (0.97, 1)):
         chosen = (confidence >= least) & ((confidence < most) | (most == 1))
         row(f"{least} to {most}", str(chosen.sum()), f"{np.mean((score >= EVEN_ODDS)[chosen] == truth[chosen]):.0%}")
 
 
 def steps(cases: Sequence[Labelled]) -> None:
-    heading("Step", *(case.name for case in cases), "Mean F1", "Mean AUC")
+    heading("F1, step by step", "Step", *(case.name for case in cases), "Mean F1", "Mean AUC")
     tunings = {"+ the network": Tuning()}
     for title, change in (
         ("+ one road per drawn road", {"network_weight": 0}),
@@ -91,20 +84,20 @@ def steps(cases: Sequence[Labelled]) -> None:
 
 
 def robustness(cases: Sequence[Labelled]) -> None:
-    heading("Change", *(case.name for case in cases), "Mean F1", "Mean AUC")
+    heading("F1 under changes", "Change", *(case.name for case in cases), "Mean F1", "Mean AUC")
     for title, east, north in (("none", 0, 0), ("roads 100 m east", 100, 0), ("roads 100 m south-west", -71, -71)):
         sheet_row(title, (case.shifted(east, north).outcome(ADAPTIVE) for case in cases))
     sheet_row("half the resolution", (case.halved().outcome(ADAPTIVE) for case in cases))
-    for given, (side, title) in product((0, 1), enumerate(("no LABELS", "the other half as LABELS"))):
-        sheet_row(f"half {given + 1}, {title}", (case.halves(given)[side].outcome(ADAPTIVE) for case in cases))
+    taught = (Outcome.joined([case.taught(half).outcome(ADAPTIVE) for half in (0, 1)]) for case in cases)
+    sheet_row("each half of the labels judged with the other as LABELS", taught)
 
 
 def wrong_sheets(cases: Sequence[Labelled]) -> None:
-    heading("Roads", "On the sheet", "Length with a verdict")
+    heading("Roads on the wrong sheet", "Roads", "On the sheet", "Length with a verdict")
     for roads, sheet in permutations(cases, 2):
         score, lengths = roads.moved_onto(sheet).scores(ADAPTIVE)
         row(roads.name, sheet.name, f"{lengths[np.isfinite(score)].sum() / lengths.sum():.0%}")
-    heading("Unlabelled sheet", "Historical, of the length with a verdict")
+    heading("Sheets with no labels", "Unlabelled sheet", "Historical, of the length with a verdict")
     for name in sorted({folder.name for folder in MAPS.iterdir()} - {case.name for case in cases}):
         score, lengths = real_case(name).scores(ADAPTIVE)
         row(name, f"{lengths[score >= EVEN_ODDS].sum() / lengths[np.isfinite(score)].sum():.1%}")
@@ -117,7 +110,7 @@ def left_out(cases: Sequence[Labelled]) -> None:
         for votes, bias, share in product((0.7, 1.0, 1.5), (2.0, 2.5, 3.0), (0.4, 0.6, 0.8))
     ]
     figures = np.array([[one.figures() for one in under_tunings(case, grid)] for case in cases]).swapaxes(0, 1)
-    heading("Left out", "Vote weight, finder bias, learned share", *FIGURES)
+    heading("Constants chosen on the other sheets", "Left out", "Vote weight, finder bias, learned share", *FIGURES)
     results = []
     for index, case in enumerate(cases):
         best = int(np.delete(figures[..., 0], index, axis=1).mean(axis=1).argmax())
@@ -130,7 +123,7 @@ def left_out(cases: Sequence[Labelled]) -> None:
 
 
 def generated(_: Sequence[Labelled]) -> None:
-    heading("Generated style", "Adaptive F1", "Adaptive AUC", "Paper F1", "Paper AUC")
+    heading("Generated sheets", "Generated style", "Adaptive F1", "Adaptive AUC", "Paper F1", "Paper AUC")
     for seed, style in enumerate(STYLES, start=100):
         case = generated_case(style, seed)
         row(style, *case.outcome(ADAPTIVE).figures()[::2], *case.outcome(PAPER).figures()[::2])

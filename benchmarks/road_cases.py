@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import csv
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +39,10 @@ class Outcome:
     score: Floats
     historical: Floats
     length_m: Floats
+
+    @classmethod
+    def joined(cls, parts: list[Outcome]) -> Outcome:
+        return cls(*(np.concatenate(arrays) for arrays in zip(*map(astuple, parts), strict=True)))
 
     def figures(self, rows: slice | np.ndarray = slice(None)) -> Floats:
         """F1, length-weighted F1 and AUC."""
@@ -93,12 +97,11 @@ class Labelled:
             self, sheet=other.sheet, roads=replace(self.roads, lines=lines.with_points(points), crs=grid.crs)
         )
 
-    def halves(self, given: int) -> tuple[Labelled, Labelled]:
-        """Judged on every other label: without the rest, and with the rest as the user's."""
-        known = np.flatnonzero(np.isfinite(self.truth))
-        told = np.isin(np.arange(len(self.truth)), known[given::2])
-        judged = replace(self, truth=np.where(told, np.nan, self.truth))
-        return judged, replace(judged, roads=replace(self.roads, labels=np.where(told, self.truth, np.nan)))
+    def taught(self, half: int) -> Labelled:
+        """With every other label given as the user's, and judged on the rest."""
+        told = np.isin(np.arange(len(self.truth)), np.flatnonzero(np.isfinite(self.truth))[half::2])
+        roads = replace(self.roads, labels=np.where(told, self.truth, np.nan))
+        return replace(self, roads=roads, truth=np.where(told, np.nan, self.truth))
 
 
 def _load(name: str, sheet: Path, path: Path, labels: dict[int, float]) -> Labelled:

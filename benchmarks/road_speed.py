@@ -1,6 +1,7 @@
 """`reconstructroads` through qgis_process, GeoPackage to GeoPackage, beside the reference program."""
 
 from .measuring import REFERENCE, SCRATCH, SHARED, measure_plugin, measure_reference
+from .tables import heading, row
 from .workloads import Workload, huge_sheet, many_sheets
 
 METHODS = ("paper", "adaptive")
@@ -17,7 +18,7 @@ def main() -> None:
     if not REFERENCE.exists():
         print(f"{REFERENCE} is absent, so there is no baseline.")
     workloads = [*real_sheets(), many_sheets(4), many_sheets(40), huge_sheet()]
-    print(f"| Work | Reference | {' | '.join(METHODS)} |\n|---|---|{'---|' * len(METHODS)}")
+    heading("Whole processes; in brackets, how many times as fast as the reference", "Work", "Reference", *METHODS)
     for work in workloads:
         pairs = list(zip(work.sheets, work.roads_by_sheet, strict=False))
         reference = measure_reference(pairs) if pairs else None
@@ -28,7 +29,7 @@ def main() -> None:
                 continue
             cost = measure_plugin(work.roads, work.sheets, method)
             cells.append(f"{cost} ({reference.seconds / cost.seconds:.2g}x)" if reference else str(cost))
-        print(f"| {' | '.join(cells)} |", flush=True)
+        row(*cells)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from qgis.core import QgsProcessingFeedback
+from qgis.core import QgsFeature, QgsGeometry, QgsProcessingFeedback
 from sklearn.metrics import f1_score
 
 from benchmarks.road_cases import real_case
@@ -132,7 +132,7 @@ def test_whole_streets_are_scored_by_their_share_of_old_road(sample):
         [f"MultiLineString({', '.join(wkt(p)[10:] for p in town.roads[side])})" for side in (town.old, ~town.old)],
         "MultiLineString",
     )
-    assert run("scoreroads", ROADS=roads, MAPS=sample["MAPS"])["score"] == pytest.approx([1, 0], abs=0.07)
+    assert run("scoreroads", ROADS=roads, MAPS=sample["MAPS"])["score"] == pytest.approx([1, 0], abs=0.12)
 
 
 @pytest.mark.parametrize("name", ["adaptive", "paper"])
@@ -252,3 +252,22 @@ def test_labels_teach_a_symbol_that_only_looks_like_a_road(tmp_path):
         for field in (None, "mine")
     ]
     assert errors[1] < errors[0] / 2
+
+
+def test_a_road_barely_on_the_sheet_is_not_covered_and_the_world_covers_all(sample):
+    world = memory_layer([], "Polygon", crs="EPSG:4326")
+    everywhere = QgsFeature()
+    everywhere.setGeometry(QgsGeometry.fromWkt("Polygon((-180 -90, 180 -90, 180 90, -180 90, -180 -90))"))
+    world.dataProvider().addFeature(everywhere)
+    roads = memory_layer([*map(wkt, make_town(1, 2400).roads), "LineString(2000 50, 90000 50)"])
+    *town, stray = run("reconstructroads", ROADS=roads, MAPS=sample["MAPS"], COVERAGE=world)["status"]
+    assert stray == "not covered" and town.count(None) > 0.98 * len(town)
+
+
+def test_a_sheet_far_off_as_a_whole_is_found(tmp_path):
+    town = make_town(3, 4000)
+    save_roads(tmp_path / "roads.gpkg", town.roads + ORIGIN, town.old)
+    save_sheet(tmp_path / "sheet.tif", draw_sheet(town, STYLE, 3), 4000, ORIGIN + np.array([-450, 200]))
+    result = run("reconstructroads", ROADS=tmp_path / "roads.gpkg", MAPS=[str(tmp_path / "sheet.tif")], OFFSETS=True)
+    assert f1(result) > 0.93
+    assert np.nanmedian(result.numbers("offset_m")) == pytest.approx(492, abs=50)

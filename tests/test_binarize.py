@@ -54,3 +54,10 @@ def test_unusable_scores_are_named(values, words):
 
 def test_a_missing_field_is_named():
     assert "has no field 'score': choose one of roi" in refusal("binarize", INPUT=table(roi=[1.0, 2.0]))
+
+
+def test_the_threshold_rule():
+    result = run("binarize", INPUT=table(score=[0.2, 0.6, 0.75, None]), RULE="threshold", THRESHOLD=0.75)
+    assert (result["historical"], result["confidence"]) == ([0, 0, 1, None], pytest.approx([0.8, 0.4, 0.75, None]))
+    assert "use RULE=ckmeans" in run("binarize", INPUT=table(score=[900.0, 5000.0]), RULE="threshold").log
+    assert "no scores" in refusal("binarize", INPUT=table(score=["", "NA"]), RULE="threshold")

@@ -1,5 +1,6 @@
 """Nothing is lost by writing, or by failing to."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -17,7 +18,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from historical_recon.geo.containers import feature_counts
+from historical_recon.geo.containers import feature_counts, readable_features
 from historical_recon.version import VERSION
 
 from .helpers import OFF_RULE, ON_RULE, RULED_SCORE, Run, memory_layer, refusal, ruled_sheet, run
@@ -202,3 +203,49 @@ def test_an_sqlite_files_other_layers_are_kept(ruled, tmp_path):
     for name in ("First", "Second", "First"):
         assert run("reconstructroads", **ruled, OUTPUT=f"{tmp_path}/a.sqlite|layername={name}")["historical"] == [1, 0]
     assert feature_counts(tmp_path / "a.sqlite") == {"First": 2, "Second": 2}
+
+
+def test_an_inputs_sidecars_and_sources_are_kept(paper, tmp_path):
+    roads, sheet, virtual = tmp_path / "roads.gpkg", tmp_path / "sheet.bil", tmp_path / "roads.vrt"
+    shutil.copy(paper["ROADS"], roads)
+    gdal.Translate(str(sheet), paper["MAPS"][0], format="EHdr").Close()
+    layer = f'<OGRVRTLayer name="roads"><SrcDataSource>{roads}</SrcDataSource></OGRVRTLayer>'
+    virtual.write_text(f"<OGRVRTDataSource>{layer}</OGRVRTDataSource>")
+    (tmp_path / "roads.qmd").write_text("<qgis/>")
+    inputs = {"ROADS": virtual, "MAPS": [str(sheet)], "METHOD": "paper"}
+    for output in (roads, tmp_path / "sheet.shp"):
+        assert "would overwrite the input" in refusal("scoreroads", **inputs, OUTPUT=output)
+    run("scoreroads", **inputs, OUTPUT=tmp_path / "roads.geojson")
+    assert (tmp_path / "roads.qmd").read_text() == "<qgis/>"
+    for name in ("first", "second"):
+        run("scoreroads", **{**inputs, "ROADS": roads}, OUTPUT=f"{roads}|layername={name}")
+    assert feature_counts(roads).keys() == {"roads", "first", "second"}
+
+
+def test_formats_that_would_lose_something_are_refused(ruled, tmp_path):
+    run("scoreroads", **ruled, OUTPUT=f"{tmp_path}/book.xlsx|layername=notes")
+    for output in (f"{tmp_path}/book.xlsx|layername=roads", tmp_path / "book.xlsx"):
+        assert "would delete its layer 'notes'" in refusal("scoreroads", **ruled, OUTPUT=output)
+    for name in ("out.tab", "out.dxf", "out.json"):
+        assert "keeps every field" in refusal("scoreroads", **ruled, OUTPUT=tmp_path / name)
+
+
+@pytest.mark.parametrize("suffix", ["geojson", "shp", "csv", "fgb", "sqlite"])
+def test_nested_attributes_and_empty_lines_can_be_written(tmp_path, suffix):
+    line = {"type": "LineString", "coordinates": [[0, 0], [1, 1]]}
+    rows = [({"score": 1, "tags": {"é": [1]}}, line), ({"score": 5, "tags": None}, None)]
+    features = [{"type": "Feature", "properties": own, "geometry": shape} for own, shape in rows]
+    (tmp_path / "in.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    tags, blank = run("binarize", INPUT=tmp_path / "in.geojson", OUTPUT=tmp_path / f"out.{suffix}")["tags"]
+    assert (json.loads(tags) if isinstance(tags, str) else tags) == {"é": [1]} and not blank
+
+
+@pytest.mark.parametrize(("name", "cut"), [("out.shp", "out.dbf"), ("out.fgb", "out.fgb")])
+def test_a_file_cut_short_by_a_full_disk_is_not_published(paper, tmp_path, monkeypatch, name, cut):
+    def after_losing_its_end(draft):
+        os.truncate(draft.with_name(cut), draft.with_name(cut).stat().st_size // 2)
+        return readable_features(draft)
+
+    monkeypatch.setattr("historical_recon.plugin.writing.readable_features", after_losing_its_end)
+    assert "check that the disk has room" in refusal("scoreroads", **paper, OUTPUT=tmp_path / name)
+    assert not list(tmp_path.iterdir())

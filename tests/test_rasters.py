@@ -106,3 +106,9 @@ def test_an_unplaced_raster_is_named(paper, tmp_path, geotransform, words):
             file.SetGeoTransform(geotransform)
     message = refusal("scoreroads", **{**paper, "MAPS": [str(tmp_path / "scan.tif")]})
     assert "scan.tif" in message and words in message
+
+
+def test_a_nodata_value_that_is_the_papers_colour_is_named(paper, tmp_path):
+    bits = (gdal.Open(paper["MAPS"][0]).ReadAsArray()[:1] > 170).astype(np.uint8) * 255
+    holed = save_like(tmp_path / "holed.tif", paper["MAPS"][0], bits, nodata=255)
+    assert "full of holes" in refusal("scoreroads", **{**paper, "MAPS": [holed]})

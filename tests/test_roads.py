@@ -159,6 +159,7 @@ def test_a_raw_openstreetmap_download(ruled, tmp_path, name, save):
         ({"highway": ["Residential", "steps ", None], "railway": ["tram", None, "rail"]}, [False, True, True]),
         ({"highway": ["I-87", None, "N"], "route": ["87", "9", None]}, [False, False, False]),
         ({"highway": ["service", None], "barrier": ["no", None]}, [False, False]),
+        ({"highway": ["footway;path", "['steps', 'footway']", "footway;service"]}, [True, True, False]),
         ({"fclass": ["track_grade2", "cycleway", "river"]}, [False, True, True]),
         ({"class": ["minor", "rail", 3]}, [False, True, False]),
         ({"mtfcc": ["S1400", "R1011", "S1710", "H3010"]}, [False, True, True, True]),
@@ -182,6 +183,7 @@ def test_splitting(ruled):
     assert lengths_after_split(ruled, [across, down], tunnel=[None, "yes"]) == [300, 250]
     assert lengths_after_split(ruled, [across, *halves], bridge=["yes", None, None]) == [300, 50, 200]
     assert lengths_after_split(ruled, [across, halves[0]], bridge=[None, "yes"]) == [100, 200, 50]
+    assert lengths_after_split(ruled, [across, "LineString(400 500, 200 500, 100 500)"]) == [300, 300]
     assert lengths_after_split(ruled, [ON_RULE, down]) == [300, 250]
     assert lengths_after_split(ruled, [ON_RULE, *halves]) == [100, 200, 50, 200]
     assert lengths_after_split(ruled, ["LineString(100 500, 200 500, 200 500, 400 500)"]) == [300]
@@ -203,6 +205,8 @@ def test_split_pieces_keep_heights_and_keys(ruled, tmp_path):
 def test_unsplit_streets_are_pointed_out(ruled):
     roads = memory_layer(["LineString(100 500, 200 500, 400 500)", "LineString(200 500, 200 700)"])
     assert "1 lines run through junctions" in run("scoreroads", ROADS=roads, **ruled).log
+    dissolved = memory_layer(["MultiLineString((100 500, 400 500), (100 200, 400 200))"], "MultiLineString")
+    assert "(SPLIT)" in run("scoreroads", ROADS=dissolved, **ruled).log
 
 
 def test_unusable_layers_are_named(ruled):

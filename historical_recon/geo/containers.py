@@ -4,7 +4,7 @@ from pathlib import Path
 
 from osgeo import gdal
 
-from ..errors import OutputError
+from ..errors import InputError, OutputError
 from .gdal_errors import gdal_errors
 
 CONTAINER_SUFFIXES = (".gpkg", ".sqlite")
@@ -20,6 +20,21 @@ def feature_counts(path: Path) -> dict[str, int]:
         dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
         layers = [dataset.GetLayerByIndex(index) for index in range(dataset.GetLayerCount())]
         return {layer.GetName(): layer.GetFeatureCount() for layer in layers}
+
+
+def files_behind(path: str) -> list[str]:
+    """All that a dataset is read from, such as a VRT's sources."""
+    with gdal_errors(InputError, f"'{path}' cannot be opened", "check the files that it refers to"):
+        return list(gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_RASTER).GetFileList() or ())
+
+
+def readable_features(path: Path) -> int:
+    """How many features can really be read back. A file cut short by a full disk keeps its count in its header."""
+    with gdal_errors(OutputError, f"'{path.name}' was not written whole", "check that the disk has room"):
+        dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+        layers = [dataset.GetLayerByIndex(index) for index in range(dataset.GetLayerCount())]
+        whole_or_absent = path.suffix.lower() in CONTAINER_SUFFIXES  # a database commits or it does not
+        return sum(layer.GetFeatureCount() if whole_or_absent else sum(1 for _ in layer) for layer in layers)
 
 
 def replace_layer(draft: Path, target: Path, name: str) -> None:

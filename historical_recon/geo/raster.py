@@ -121,9 +121,8 @@ class Raster:
         return int(self._bands[0].GetBlockSize()[0])
 
     @property
-    def files(self) -> list[str]:
-        """All that it is read from: a VRT's sources too."""
-        return list(self._dataset.GetFileList() or ())
+    def has_nodata_value(self) -> bool:
+        return all(self._nodata[band] for band in self._bands)
 
     @property
     def band_count(self) -> int:

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..errors import OutputError
 
 # Indexes and statistics of an earlier file would be wrong for the new one.
-STALE_BESIDE_SHAPEFILE = (".qix", ".sbn", ".sbx", ".qpj", ".prj", ".cpg")
+STALE_SIDECARS = {".shp": (".qix", ".sbn", ".sbx", ".qpj", ".prj", ".cpg"), ".csv": (".csvt",), ".gml": (".gfs",)}
 STALE_ENDINGS = (".aux.xml", ".ovr", ".msk")
 
 
@@ -63,8 +63,7 @@ def publish(draft: Path, target: Path) -> None:
         arrivals = sorted(draft.parent.iterdir())
         earlier = {target.with_name(file.name) for file in arrivals}
         earlier |= {target.with_name(target.name + ending) for ending in STALE_ENDINGS}
-        if target.suffix.lower() == ".shp":
-            earlier |= {target.with_suffix(suffix) for suffix in STALE_BESIDE_SHAPEFILE}
+        earlier |= {target.with_suffix(suffix) for suffix in STALE_SIDECARS.get(target.suffix.lower(), ())}
         if len(arrivals) == 1:
             earlier.discard(target)  # one rename replaces it atomically
         aside = Path(tempfile.mkdtemp(dir=draft.parent))

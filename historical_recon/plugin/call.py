@@ -18,10 +18,11 @@ from qgis.core import (
 )
 
 from ..errors import InputError, OutputError, ReconError
+from ..geo.containers import files_behind
 from ..geo.raster import RasterSource, Scan
 from ..geo.staging import check_writable
 from ..version import VERSION
-from .destination import Destination, FileDestination
+from .destination import MAKERS_MARK, Destination, FileDestination
 from .inputs import Origin, VectorInput, line_sublayer, origin_of, raster_source, wkt_of
 
 SETTING_TYPES = ("number", "distance", "boolean", "enum", "field", "string")
@@ -67,6 +68,8 @@ class Call:
         layer = self.algorithm.parameterAsVectorLayer({name: value}, name, self.context)
         origin = origin_of(layer) if layer else Origin(source.sourceName())
         self._inputs.append((name, origin))
+        if origin.path.lower().endswith(".vrt"):
+            self._parts += [Origin(Path(file).name, file) for file in files_behind(origin.path)]
         return VectorInput(source, origin.label)
 
     def lines(self, name: str) -> VectorInput:
@@ -163,7 +166,7 @@ class Call:
         source = raster_source(layer)
         self._inputs.append((name, origin_of(layer)))
         if source.path.lower().endswith(".vrt"):
-            self._parts += [Origin(Path(file).name, file) for file in Scan(source).files]
+            self._parts += [Origin(Path(file).name, file) for file in files_behind(source.path)]
         return source
 
     def optional_destination(self, name: str) -> Destination | None:
@@ -201,7 +204,7 @@ class Call:
             elif definition.type() == "crs" and (wkt := self.crs(definition.name())):
                 crs = QgsCoordinateReferenceSystem.fromWkt(wkt)
                 settings.append(f"{definition.name()}={crs.authid() or crs.toProj()}")
-        return f"Made by Historical Reconstruction {VERSION}, {self.algorithm.name()}: {'; '.join(settings)}"
+        return f"{MAKERS_MARK} {VERSION}, {self.algorithm.name()}: {'; '.join(settings)}"
 
 
 def _cannot_open_raster(value: object) -> InputError:

@@ -21,6 +21,10 @@ from ..geo.containers import feature_counts, is_existing_container
 from ..geo.staging import check_writable
 from .inputs import Origin
 
+MAKERS_MARK = "Made by Historical Reconstruction"
+# Others lose attributes, or have no NULL and would turn "unknown" into "later".
+VECTOR_FORMATS = ("gpkg", "shp", "geojson", "geojsonl", "fgb", "sqlite", "gml", "kml", "parquet", "csv", "xlsx", "ods")
+WORKBOOKS = (".xlsx", ".ods")
 PROVIDER_PREFIX = re.compile(r"\w{3,}:")  # memory:, postgres: and so on, but not C:
 
 
@@ -73,10 +77,19 @@ class Destination:
         if self.path is None:
             return
         check_writable(self.path)
-        if not self.driver:
-            raise OutputError(f"'{self.path}' does not end like a vector format: end the name with .gpkg, for example.")
+        suffix = self.path.suffix.lower()
+        if not self.driver or suffix[1:] not in VECTOR_FORMATS:
+            raise OutputError(
+                f"'{self.path}' is not in a vector format that keeps every field: end the name with .gpkg."
+            )
         if is_existing_container(self.path):
             feature_counts(self.path)
+        elif self.path.exists() and (self.named_layer or suffix in WORKBOOKS):
+            others = feature_counts(self.path).keys() - {self.named_layer or self.path.stem}
+            if others:
+                raise OutputError(
+                    f"Writing to '{self.path}' would delete its layer '{min(others)}': choose a new name."
+                )
 
 
 @dataclass(frozen=True, eq=False)

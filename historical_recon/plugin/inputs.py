@@ -53,6 +53,8 @@ class Origin:
         mine, theirs = Path(self.path), Path(output.path)
         if {mine.suffix.lower(), theirs.suffix.lower()} <= {".shp", ".dbf"}:
             return same_file(mine.with_suffix(".dbf"), theirs.with_suffix(".dbf"))
+        if theirs.suffix.lower() == ".shp" and mine.with_suffix(".prj").exists():  # another format's CRS file
+            return same_file(mine.with_suffix(".prj"), theirs.with_suffix(".prj"))
         two_layers = mine.suffix.lower() in CONTAINER_SUFFIXES and self.layer and output.layer
         return same_file(mine, theirs) and not (two_layers and self.layer.lower() != output.layer.lower())
 
@@ -66,7 +68,7 @@ def origin_of(layer: QgsMapLayer) -> Origin:
     label = f"{Path(path).name}|{name}" if name else Path(path).name
     if not name and Path(path).suffix.lower() in CONTAINER_SUFFIXES:
         stored = registry.providerMetadata(layer.providerType()).querySublayers(path)
-        name = stored[0].name() if len(stored) == 1 else ""
+        name = stored[int(parts.get("layerId") or 0)].name() if stored else ""
     return Origin(label, path, name)
 
 

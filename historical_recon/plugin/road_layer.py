@@ -61,14 +61,18 @@ def read_road_layer(source: VectorInput, options: RoadOptions, feedback: Feedbac
         feedback.info(f"Splitting at junctions made {len(pieces):,} segments of {len(features):,} lines.")
         features, lines = pieces, lines_of(pieces, Stage(progress, 0.9, 1))
         left_out, labels = left_out[parents], labels[parents]
-    elif (
-        long := len(np.unique(network.point_parts[shared_vertices(network, levels)]))
-    ) > LONG_LINES_SHARE * lines.count:
+    elif long := _long_lines(network, levels):
         feedback.warn(
-            f"{long:,} lines run through junctions, and each gets one verdict for its whole length. "
+            f"{long:,} lines run through junctions or have several parts, and each gets only one verdict. "
             "Turn on 'Split roads at junctions' (SPLIT) for a verdict per block."
         )
     return RoadLayer(source, features, Roads(source.name, lines, crs, left_out, labels))
+
+
+def _long_lines(lines: Lines, levels: Integers) -> int:
+    """How many lines SPLIT would cut, or 0 if it would hardly add to their number."""
+    pieces = np.bincount(lines.cut_at(shared_vertices(lines, levels))[0].owners)
+    return int((pieces > 1).sum()) if pieces.sum() > (1 + LONG_LINES_SHARE) * (pieces > 0).sum() else 0
 
 
 def lines_of(features: Sequence[QgsFeature], progress: Progress) -> Lines:

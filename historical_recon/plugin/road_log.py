@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Flags, Floats, Texts
-from ..roads.adaptive.alignment import REACH_M
+from ..roads.adaptive.scale import FARTHEST_M
 from ..roads.clustering import EVEN_ODDS, Classes
 from ..roads.evidence import Status
 from ..roads.scoring import Scores
@@ -22,12 +22,12 @@ HEADINGS = {
     Status.NO_MATCH: "On sheets that do not match",
 }
 WARNINGS = {
-    Status.TOO_FEW_ROADS: "Too few roads lie on the sheet '{}' to align them to it, so they have no verdict: "
-    "give it all the roads of the area, and select afterwards.",
+    Status.TOO_FEW_ROADS: "Too few roads lie on the sheet '{}' to align them, or map and roads do not seem to match, "
+    "so they have no verdict: give all the roads of the area, and select afterwards.",
     Status.BLANK: "The sheet '{}' is blank where the roads lie, so map and roads do not seem to match: "
     "check that it is the right file.",
     Status.NO_MATCH: "On the sheet '{}', map and roads do not seem to match, so these roads have no verdict: "
-    f"check that it is the right sheet, that it lies within {REACH_M:.0f} m, and that some of its roads survive.",
+    f"check that it is the right sheet, that it lies within {FARTHEST_M:.0f} m, and that some of its roads survive.",
 }
 NEARLY_ALL = 0.9
 
@@ -42,6 +42,12 @@ def log_statuses(feedback: Feedback, status: Texts, length_m: Floats) -> None:
     for reason, heading in HEADINGS.items():
         if (chosen := status == reason.value).any() or reason == Status.UNCOVERED:
             log_kilometres(feedback, heading, chosen, length_m)
+
+
+def log_overhang(feedback: Feedback, scores: Scores) -> None:
+    beyond = (scores.length_m * (1 - scores.coverage))[np.isfinite(scores.score) & (scores.coverage > 0)].sum() / 1000
+    if beyond >= 0.05:
+        feedback.info(f"{beyond:,.1f} km of the scored roads lie beyond their sheet: see the field 'coverage'.")
 
 
 def warn_of_unused_sheets(feedback: Feedback, sheets: Sequence[Sheet], scores: Scores) -> None:
@@ -59,7 +65,7 @@ def log_matches(feedback: Feedback, scores: Scores) -> None:
             if (scores.status[here] == status.value).any():
                 feedback.warn(warning.format(name))
         if (aligned := here & np.isfinite(scores.offset_m)).any():
-            share = np.average(scores.score[aligned] >= EVEN_ODDS, weights=scores.length_m[aligned])
+            share = np.average(scores.score[aligned] >= EVEN_ODDS, weights=(scores.length_m * scores.coverage)[aligned])
             remark = " Nearly all roads are old." if share > NEARLY_ALL else ""
             remark = " Nearly all roads are later." if share < 1 - NEARLY_ALL else remark
             offset = np.median(scores.offset_m[aligned])

@@ -19,7 +19,7 @@ from .feedback import Feedback
 from .inputs import project_reprojector, wkt_of
 from .polygons import read_polygons
 from .road_layer import RoadLayer, RoadOptions, line_feature, read_road_layer, redrawn
-from .road_log import log_matches, warn_of_unused_sheets
+from .road_log import log_matches, log_overhang, warn_of_unused_sheets
 from .styles import Style, style_sections
 from .table import INTEGER, REAL, TEXT, Column, Table
 from .writing import Output, write_outputs
@@ -59,12 +59,19 @@ class RoadScoring:
             refuse_mixed_editions(sheets, self._crs, self._reprojector, feedback.stage(0.02, 0.04))
         coverage = None
         if self._coverage:
-            coverage = read_polygons(self._coverage, self._crs, self._reprojector, feedback.stage(0.04, 0.05))
+            coverage = read_polygons(
+                self._coverage,
+                np.concatenate([sheet.lattice for sheet in sheets]),
+                self._crs,
+                self._reprojector,
+                feedback.stage(0.04, 0.05),
+            )
         layer = read_road_layer(self._roads, self._options, feedback, feedback.stage(0.05, 0.15))
         method = AdaptiveMethod(len(sheets)) if self.adaptive else self._paper
         atlas = Atlas(sheets, self._reprojector, coverage, self._cut_collars)
         scores, readings = score_roads(layer.roads, atlas, method, feedback.stage(0.15, 0.8))
         warn_of_unused_sheets(feedback, sheets, scores)
+        log_overhang(feedback, scores)
         if self.adaptive:
             log_matches(feedback, scores)
         return Scored(layer, scores, readings)

@@ -1,5 +1,6 @@
 """Write a run's output layers: all are drafted before any takes its place."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -9,6 +10,7 @@ from pathlib import Path
 from qgis.core import (
     QgsFeature,
     QgsFeatureSink,
+    QgsField,
     QgsFields,
     QgsLayerMetadata,
     QgsProcessingContext,
@@ -17,18 +19,20 @@ from qgis.core import (
     QgsVectorFileWriter,
 )
 from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QMetaType
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..errors import OutputError
-from ..geo.containers import feature_counts, is_existing_container, replace_layer
+from ..geo.containers import feature_counts, is_existing_container, readable_features, replace_layer
 from ..geo.staging import publish, staged
 from ..progress import Progress, Stage
-from .destination import Destination, load_on_completion
+from .destination import MAKERS_MARK, Destination, load_on_completion
 from .feedback import Feedback, reporting
-from .inputs import column
+from .inputs import column, plain
 from .styles import Style, style_on_load
-from .table import Table
+from .table import TEXT, Table
 
+NESTED_TYPES = (QMetaType.Type.QVariantMap, QMetaType.Type.QVariantList, QMetaType.Type.QStringList)
 SHAPEFILE_NAME_LENGTH = 10
 FORMULA = re.compile(r"[=@]|[+-](?![\d.,eE+-]*$)")
 
@@ -67,6 +71,8 @@ def write_outputs(outputs: Sequence[Output], feedback: Feedback, progress: Progr
 
 def _fields(output: Output, feedback: Feedback) -> QgsFields:
     short_names = output.destination.driver == "ESRI Shapefile"
+    if short_names:
+        feedback.info("A shapefile cuts field names at 10 characters and text at 254. A GeoPackage keeps all.")
     fields, renamed = output.table.output_fields(SHAPEFILE_NAME_LENGTH if short_names else None)
     for old, new in renamed.items():
         feedback.info(f"The input's field '{old}' is kept as '{new}', since its name is taken.")
@@ -77,6 +83,12 @@ def _metadata(destination: Destination) -> QgsLayerMetadata:
     metadata = QgsLayerMetadata()
     metadata.setAbstract(destination.provenance)
     return metadata
+
+
+def _has_foreign_metadata(path: Path) -> bool:
+    """Files that differ only in their ending share one sidecar."""
+    sidecar = path.with_suffix(".qmd")
+    return sidecar.exists() and MAKERS_MARK.encode() not in sidecar.read_bytes()
 
 
 def _save_metadata(destination: Destination, sidecar: Path) -> None:
@@ -129,7 +141,10 @@ def _write_draft(output: Output, draft: Path, feedback: Feedback, progress: Prog
     else:
         defaults = QgsVectorFileWriter.defaultLayerOptions(destination.driver)
         options.layerOptions = [option.replace("LAUNDER=YES", "LAUNDER=NO") for option in defaults]  # keeps names
-        _save_metadata(destination, draft.with_suffix(".qmd"))
+        options.layerOptions += ["SPATIAL_INDEX=NO"] * (destination.driver == "FlatGeobuf")  # it bars empty lines
+        if not _has_foreign_metadata(draft.parents[1] / draft.name):
+            _save_metadata(destination, draft.with_suffix(".qmd"))
+        rows = _lists_as_text(rows, fields)
     writer = QgsVectorFileWriter.create(
         str(draft), fields, table.wkb_type, table.crs, feedback.context.transformContext(), options
     )
@@ -140,7 +155,7 @@ def _write_draft(output: Output, draft: Path, feedback: Feedback, progress: Prog
     finally:
         sip.delete(writer)  # closes the file, even while a traceback holds the writer
     # The writer commits as it closes, and does not say if that fails.
-    if (written := sum(feature_counts(draft).values())) < output.count:
+    if (written := readable_features(draft)) < output.count:
         raise _unwritten(destination.path, f"only {written} of {output.count} features were stored")
 
 
@@ -156,6 +171,21 @@ def _geopackage_columns(table: Table, fields: QgsFields) -> list[str]:
         return unused(f"out_{name}") if name in taken else name
 
     return [f"FID={unused('fid')}", f"GEOMETRY_NAME={unused('geom')}"]
+
+
+def _lists_as_text(features: Iterable[QgsFeature], fields: QgsFields) -> Iterator[QgsFeature]:
+    """Lists and objects become JSON, which every format can hold. `fields` is changed at once, to match."""
+    nested = [index for index, field in enumerate(fields) if field.type() in NESTED_TYPES]
+    for index in nested:
+        fields[index] = QgsField(fields[index].name(), TEXT)
+
+    def as_text(feature: QgsFeature) -> QgsFeature:
+        for index in nested:
+            if (value := plain(feature.attribute(index))) is not None:
+                feature.setAttribute(index, json.dumps(value, ensure_ascii=False, default=lambda _: None))
+        return feature
+
+    return map(as_text, features)
 
 
 def _formulas_as_text(features: Iterable[QgsFeature]) -> Iterator[QgsFeature]:

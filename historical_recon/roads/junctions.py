@@ -28,10 +28,14 @@ def shared_vertices(lines: Lines, levels: Integers) -> Integers:
     node, is_end, repeat = _nodes(lines)
     level = levels[lines.owners[lines.point_parts]]
     place = np.unique(node + 1j * level, return_inverse=True)[1]
-    visitors = np.bincount(place[~repeat], minlength=len(node))[place]
+    # Ways out of each place. A road that is given twice, once for each direction, still has only two.
+    edges = lines.edges[~repeat[lines.edges + 1]]
+    ways = np.unique(np.concatenate([place[edges] + 1j * node[edges + 1], place[edges + 1] + 1j * node[edges]]))
+    branches = np.bincount(ways.real.astype(int), minlength=len(node))[place]
     # Roads that are cut at every crossing end in pairs under a bridge; a lone end is a ramp that joins it.
     ends_elsewhere = np.bincount(node[is_end & ~repeat], minlength=len(node))[node]
-    return np.flatnonzero(~is_end & ~repeat & ((visitors > 1) | (ends_elsewhere == 1)))
+    ends_here = np.bincount(place[is_end], minlength=len(node))[place]
+    return np.flatnonzero(~is_end & ~repeat & ((branches > 2) | ((ends_elsewhere == 1) & (ends_here == 0))))
 
 
 def _touched_edges(lines: Lines, levels: Integers, crs: str) -> Floats:

@@ -9,10 +9,11 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Integers, Texts, mean_by
 from ..errors import InputError
-from ..geo.areas import Area, Polygon, map_polygons
+from ..geo.areas import Area
 from ..geo.crs import Reprojector
 from ..geo.ground import ground_lengths
 from ..geo.lines import Lines
+from ..geo.polygons import Polygon, map_polygons
 from ..geo.raster import Raster
 from ..georeference.neatline import find_map_area
 from ..progress import Progress, Stage, map_in_threads
@@ -85,7 +86,8 @@ def score_roads(roads: Roads, atlas: Atlas, method: Method, progress: Progress) 
         where = f"the sheet '{sheets[0].source.path}'" if len(sheets) == 1 else f"any of the {len(sheets)} sheets"
         where += "" if atlas.coverage is None else " within the coverage polygons"
         raise InputError(
-            f"No road of '{roads.name}' lies on {where}: check that they overlap and that each has its true CRS."
+            f"No road of '{roads.name}' lies on {where}: "
+            "check that they overlap where it has data, and that each has its true CRS."
         )
     scores.status[lengths == 0] = Status.NO_GEOMETRY.value
     scores.status[roads.left_out] = Status.NOT_A_ROAD.value

@@ -12,11 +12,12 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError
 from ..geo.crs import Reprojector
-from ..geo.grid import Grid
+from ..geo.grid import Grid, Window
 from ..geo.raster import Raster, RasterSource
 from ..progress import Progress
 
 LATTICE = 24
+PROBE_PIXELS, MOST_HOLE_EDGES = 200, 0.02
 SAME_GROUND_SHARE = 0.5  # neighbours that still have their collars overlap by up to a third
 
 
@@ -53,7 +54,9 @@ def open_sheets(sources: Sequence[RasterSource], crs: str, reprojector: Reprojec
     sheets: list[Sheet] = []
     for name, source in zip(unique_names([source.path for source in sources]), sources, strict=True):
         progress.advance(len(sheets) / len(sources))
-        grid = Raster(source).grid
+        raster = Raster(source)
+        refuse_holed(raster)
+        grid = raster.grid
         sheets.append(Sheet(name, source, grid, reprojector.move(grid.to_map(grid.lattice(LATTICE)), grid.crs, crs)))
     return sorted(sheets, key=lambda sheet: sheet.name)
 
@@ -80,3 +83,17 @@ def _share_on(upper: Sheet, lower: Sheet, crs: str, reprojector: Reprojector) ->
         return 0.0
     pixels = lower.grid.to_pixels(reprojector.move(upper.lattice[shown], crs, lower.grid.crs))
     return float(np.isfinite(Raster(lower.source).sample_grey(*pixels.T)).mean())
+
+
+def refuse_holed(raster: Raster) -> None:
+    """A nodata value that is also the paper's or the ink's would hide roads all over the sheet."""
+    grid, side = raster.grid, np.minimum(raster.grid.size, PROBE_PIXELS).astype(int)
+    if not raster.has_nodata_value:
+        return
+    corners = (grid.lattice(3) - side / 2).clip(0, grid.size - side).astype(int)
+    masks = np.array([raster.read(Window(*corner, *side.tolist())).valid for corner in corners.tolist()])
+    if min(side) > 1 and (masks[..., 1:] != masks[..., :-1]).mean() > MOST_HOLE_EDGES:
+        raise InputError(
+            f"The nodata value of '{raster.source.path}' is also a colour of the map, so it is full of holes: "
+            "turn the value off under Transparency in the layer's properties, or remove it from the file."
+        )

@@ -58,7 +58,8 @@ def _is_no_road(tags: dict[str, str], from_osm: bool) -> bool:
         return True
     if from_osm and "highway" not in tags and not FEATURE_KEYS.isdisjoint(tags):
         return True
-    return next((tags[key] for key in KIND_KEYS if key in tags), "") in OTHER_KINDS  # a street with a tram is a street
+    kinds = re.findall(r"\w+", next((tags[key] for key in KIND_KEYS if key in tags), ""))  # a tram's street is a street
+    return bool(kinds) and OTHER_KINDS.issuperset(kinds)
 
 
 def _level(tags: dict[str, str]) -> int:

@@ -1,3 +1,4 @@
+import numpy as np
 from qgis.core import (
     Qgis,
     QgsProcessingParameterEnum,
@@ -7,6 +8,7 @@ from qgis.core import (
     QgsProcessingParameterNumber,
 )
 
+from ...errors import InputError
 from ...numerals import read_numbers
 from ...roads.clustering import EVEN_ODDS, are_probabilities, split_at, split_by_ckmeans
 from ..algorithm import Algorithm, Job, Results
@@ -70,7 +72,11 @@ class Binarize(Algorithm):
             features, where = source.read(feedback.stage(0, 0.3)), f"the field '{field}' of '{source.name}'"
             scores = read_numbers(column(features, score_index), where)
             if rule == "threshold":
+                if not np.isfinite(scores).any():
+                    raise InputError(f"There are no scores in {where}: check the field, the filter and the selection.")
                 classes = split_at(scores, threshold)
+                if threshold == EVEN_ODDS and not are_probabilities(scores):
+                    feedback.warn("These scores do not lie between 0 and 1. For the paper's method, use RULE=ckmeans.")
             else:
                 groups = [None] * len(features) if group_index is None else column(features, group_index)
                 classes = split_by_ckmeans(

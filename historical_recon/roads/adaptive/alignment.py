@@ -14,7 +14,7 @@ from ...setup.packages import require
 from .finder import LEVELS_PER_LOG_ODDS, RoadOdds
 from .network import Track
 
-REACH_M = 300.0
+REACH_M = 300.0  # around the shift of the sheet as a whole
 MOST_SHIFTS = 28  # to each side, in one search
 CELL_PIXELS = 40
 STATION_PIXELS = 8
@@ -29,6 +29,10 @@ class Field:
     shifts: Floats  # rows, columns, and metres right and down, at the centres of cells
     cell_m: float
 
+    @classmethod
+    def uniform(cls, shift: Floats) -> Field:
+        return cls(shift[None, None], 1.0)
+
     def at(self, places: Floats) -> Floats:
         interpolate, where = require("scipy.ndimage").map_coordinates, (places / self.cell_m - 0.5).T[::-1]
         return np.column_stack([interpolate(self.shifts[..., axis], where, order=1, mode="nearest") for axis in (0, 1)])
@@ -36,24 +40,26 @@ class Field:
 
 @dataclass(frozen=True, eq=False)
 class Votes:
-    """For each half of the strokes, each cell and each trial shift, how much road lies under the shifted roads."""
+    """For each random group of strokes, each cell and each trial shift, how much road lies under the shifted roads."""
 
-    halves: Floats  # 2, rows, columns, shifts down, shifts right
+    groups: Floats  # groups, rows, columns, shifts down, shifts right
     cell_m: float
     step_m: float
     drift: float  # in steps
 
 
-def gather_votes(odds: RoadOdds, track: Track, size_m: Floats, reach_m: float, progress: Progress) -> Votes:
+def gather_votes(
+    odds: RoadOdds, track: Track, size_m: Floats, reach_m: float, progress: Progress, groups: int = 2
+) -> Votes:
     """Shifts are tried in steps of the odds' own pixels, or of several where that would be too many."""
     cv2, cell_m = require("cv2"), max(0.6 * reach_m, CELL_PIXELS * odds.pixel_m)
     columns, rows = (size_m // cell_m + 1).astype(int)
     pool = int(np.ceil(reach_m / odds.step_m / min(MOST_SHIFTS, np.sqrt(MOST_VOTES / (rows * columns)) / 2)))
     step_m = pool * odds.step_m
     reach = int(np.ceil(reach_m / step_m))
-    halves = np.zeros((2 * rows * columns, 2 * reach + 1, 2 * reach + 1), np.float32)
+    sums = np.zeros((groups * rows * columns, 2 * reach + 1, 2 * reach + 1), np.float32)
     cell_column, cell_row = (track.points // cell_m).astype(int).clip(0, [columns - 1, rows - 1]).T
-    cells = (_half_of(track.strokes) * rows + cell_row) * columns + cell_column
+    cells = (_group_of(track.strokes, groups) * rows + cell_row) * columns + cell_column
     directions = direction_of(track.headings)
     chances = (1 / (1 + np.exp(-np.arange(256, dtype=np.uint8).view(np.int8) / LEVELS_PER_LOG_ODDS))).astype(np.float32)
     for direction in range(DIRECTIONS):
@@ -71,32 +77,33 @@ def gather_votes(odds: RoadOdds, track: Track, size_m: Floats, reach_m: float, p
             distinct, which = np.unique(cells[stations[block]], return_inverse=True)
             weights = (which == np.arange(len(distinct))[:, None]) * track.spans[stations[block]].astype(np.float32)
             gathered = windows[row[block], column[block]]
-            halves[distinct] += (weights @ gathered.reshape(len(which), -1)).reshape(-1, *halves.shape[1:])
-    halves /= STATION_PIXELS * odds.pixel_m
+            sums[distinct] += (weights @ gathered.reshape(len(which), -1)).reshape(-1, *sums.shape[1:])
+    sums /= STATION_PIXELS * odds.pixel_m
     return Votes(
-        halves.reshape(2, rows, columns, *halves.shape[1:]), cell_m, step_m, DRIFT_PIXELS * odds.pixel_m / step_m
+        sums.reshape(groups, rows, columns, *sums.shape[1:]), cell_m, step_m, DRIFT_PIXELS * odds.pixel_m / step_m
     )
 
 
 def best_field(votes: Votes, weight: float, progress: Progress) -> Field:
-    shifts = _solve(weight * votes.halves.sum(axis=0), votes.drift, progress)
+    shifts = _solve(weight * votes.groups.sum(axis=0), votes.drift, progress)
     return Field(shifts * votes.step_m, votes.cell_m)
 
 
 def fit(votes: Votes, progress: Progress) -> float:
-    """How far above chance, in standard deviations, each half of the strokes lies on roads when the other aligns it."""
-    reach, total = votes.halves.shape[-1] // 2, 0.0
-    for half in (0, 1):
-        stage = Stage(progress, half / 2, (half + 1) / 2)
-        shifts = _solve(votes.halves[half], votes.drift, stage)
-        right, down = (np.rint(shifts).astype(int) + reach).transpose(2, 0, 1)
-        total += votes.halves[1 - half][(*np.indices(right.shape), down, right)].sum()
-    variance = np.vdot(votes.halves, votes.halves) / (2 * reach + 1) ** 2
+    """How far above chance, in standard deviations, each group of strokes lies on roads when the others align it."""
+    reach, everything, total = votes.groups.shape[-1] // 2, votes.groups.sum(axis=0), 0.0
+    for number, held_out in enumerate(votes.groups):
+        stage = Stage(progress, number / len(votes.groups), (number + 1) / len(votes.groups))
+        right, down = (np.rint(_solve(everything - held_out, votes.drift, stage)).astype(int) + reach).transpose(
+            2, 0, 1
+        )
+        total += held_out[(*np.indices(right.shape), down, right)].sum()
+    variance = np.vdot(votes.groups, votes.groups) / (2 * reach + 1) ** 2
     return float(total / np.sqrt(variance)) if variance > 0 else 0.0
 
 
-def _half_of(strokes: Integers) -> Integers:
-    return np.random.default_rng(0).integers(2, size=strokes.max(initial=0) + 1)[strokes]
+def _group_of(strokes: Integers, groups: int) -> Integers:
+    return np.random.default_rng(0).integers(groups, size=strokes.max(initial=0) + 1)[strokes]
 
 
 def _solve(votes: Floats, drift: float, progress: Progress) -> Floats:

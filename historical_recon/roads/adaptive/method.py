@@ -18,12 +18,13 @@ from ..junctions import shared_vertices
 from .ink import pixel_metres, read_ink
 from .network import build_network
 from .panel import displaced, examine_panel
-from .scale import SEARCH_M
+from .scale import FARTHEST_M, SEARCH_M
 from .tuning import Tuning
 
 PANEL_PIXELS = 4800  # a side, without its margin
 FINEST_M, COARSEST_M = 1.2, 4.2  # a finer scan is averaged down to between these, as far as its size demands
-MARGIN_M = 2 * SEARCH_M
+MARGIN_M = FARTHEST_M + SEARCH_M
+LEAST_COVERAGE = 0.15  # less of a road says nothing about the whole
 LEAST_PIXELS = 16  # a side
 
 
@@ -72,6 +73,7 @@ class AdaptiveMethod:
         )
         status[np.isfinite(score)] = None
         covered = np.nan_to_num(mean_by(lines.owners, coverage, lines.count, lengths))
+        score[covered < LEAST_COVERAGE] = np.nan
         return Evidence(score.clip(0, 1), covered, status, offset_m, moved)
 
 

@@ -8,22 +8,22 @@ import numpy as np
 
 from ...arrays import Floats, mean_by
 from ...progress import Progress, Stage
+from ...setup.packages import require
 from ..evidence import Status
 from .alignment import Field, best_field, gather_votes
 from .connectivity import with_network
 from .ink import Ink
 from .lookalikes import find_lookalikes
+from .match import judge_match
 from .network import Network, Track, lay_track
 from .profiles import STATION_STEPS, Sampler
-from .scale import PIXEL_SIZES_M, View, best_views, refitted_leniently
+from .scale import PIXEL_SIZES_M, View, best_views
 from .symbol import learned_odds
 from .tracing import FIRST_SCATTER, REACH, Trace, trace, without_rivals
 from .tuning import Tuning
 
-LEAST_FIT = 6.0  # standard deviations above chance
-MOST_OLD_IF_DOUBTFUL = 0.15  # more old roads than this would have passed the strict test, so they are chance
 LEAST_STATIONS = 3  # of a road that lies mostly off the sheet
-LEAST_STROKES = 25  # with fewer, a poor fit says nothing about the sheet
+LEAST_STROKES = 50  # with fewer, a poor fit says nothing about the sheet
 FINE_REACH_STEPS, FINE_STIFFNESS = 16, 2.0
 # Neighbouring stations see much the same ink, so each counts for less than its log odds.
 TEMPER, MOST_LOG_ODDS = 0.35, 4.0
@@ -67,13 +67,11 @@ def examine_panel(
         return failed(Status.TOO_FEW_ROADS)
     if (ink.image.max(axis=2) > INK_LEVEL).sum() < LEAST_INK * ink.valid.sum():
         return failed(Status.BLANK)
-    views = best_views(ink, network, threads, Stage(progress, 0, 0.55))
+    views = best_views(ink, network, threads, Stage(progress, 0, 0.5))
     mismatch = Status.TOO_FEW_ROADS if strokes < LEAST_STROKES else Status.NO_MATCH
-    doubtful = not views or views[0].fit < LEAST_FIT
-    if doubtful:
-        views = refitted_leniently(views, ink, network, Stage(progress, 0.55, 0.6))
-        if not views or views[0].fit < LEAST_FIT:
-            return failed(mismatch)
+    views, most_old = judge_match(views, ink, network, Stage(progress, 0.5, 0.6))
+    if not most_old:
+        return failed(mismatch)
 
     step_m = views[0].odds.pixel_m
     true = lay_track(network, STATION_STEPS * step_m)
@@ -82,10 +80,12 @@ def examine_panel(
     del views  # their votes are large
     moved = replace(true, points=displaced(true.points, fields))
     shown = ink.shows(moved.points)
+    if not shown.any():
+        return failed(mismatch)
     track = moved.select(shown)
     found = _trace_roads(sampler, ink, track, labels[track.parts], tuning, Stage(progress, 0.7, 1))
 
-    if doubtful and np.average(found.old, weights=track.spans) > MOST_OLD_IF_DOUBTFUL:
+    if np.average(found.old, weights=track.spans) > most_old:
         return failed(mismatch)
     chance = mean_by(track.parts, found.old, count, track.spans)
     sliver = (coverage(moved) < 0.5) & (np.bincount(track.parts, minlength=count) < LEAST_STATIONS)
@@ -94,20 +94,27 @@ def examine_panel(
         chance = np.where(
             np.isnan(chance), np.nan, with_network(chance, network, labels, step_m, tuning.network_weight)
         )
+    chance = _calibrated(chance, tuning.temperature)
     drawn = track.points + track.normals * (found.old * found.offset * step_m)[:, None]
     offset = mean_by(track.parts, np.hypot(*(drawn - true.points[shown]).T), count, track.spans)
     return Finding(coverage(moved), chance, offset, fields)
 
 
-def _align(view: View, ink: Ink, track: Track, tuning: Tuning, progress: Progress) -> tuple[Field, Field]:
-    """A coarse field over the whole reach, then a fine one around it."""
-    coarse = best_field(view.votes, tuning.vote_weight, Stage(progress, 0, 0.4))
-    track = replace(track, points=displaced(track.points, (coarse,)))
+def _calibrated(chance: Floats, temperature: float) -> Floats:
+    """The steps take the sheet's drawing at its word, and so are surer than labels bear out."""
+    special = require("scipy.special")
+    return special.expit(special.logit(chance.clip(1e-4, 1 - 1e-4)) / temperature)
+
+
+def _align(view: View, ink: Ink, track: Track, tuning: Tuning, progress: Progress) -> tuple[Field, ...]:
+    """The shift of the sheet as a whole, a coarse field around that, and a fine one around that."""
+    coarse = Field.uniform(view.centre), best_field(view.votes, tuning.vote_weight, Stage(progress, 0, 0.4))
+    track = replace(track, points=displaced(track.points, coarse))
     reach_m = FINE_REACH_STEPS * view.odds.pixel_m
     votes = gather_votes(
         view.odds, track.select(ink.shows(track.points)), ink.size_m, reach_m, Stage(progress, 0.4, 0.7)
     )
-    return coarse, best_field(
+    return *coarse, best_field(
         replace(votes, drift=votes.drift / FINE_STIFFNESS), tuning.vote_weight, Stage(progress, 0.7, 1)
     )
 

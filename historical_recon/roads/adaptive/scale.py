@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from ...arrays import Floats
 from ...progress import Progress, Stage
 from .alignment import REACH_M, STATION_PIXELS, Votes, fit, gather_votes
 from .finder import TILE, RoadOdds, find_roads, tiles_near
@@ -14,7 +17,7 @@ PIXEL_SIZES_M = (9.6, 6.0, 3.75, 2.35, 1.5)  # the finder knows roads from 2 to 
 MOST_ZOOM = 2.2
 MOST_PIXELS = 28e6
 FIRM_FIT, WORTH_REFINING = 10.0, 1.08
-STRETCH_STATIONS = 12
+FARTHEST_M = 700.0
 SEARCH_M = 1.1 * REACH_M
 
 
@@ -23,6 +26,7 @@ class View:
     odds: RoadOdds
     votes: Votes
     fit: float
+    centre: Floats  # the shift around which the votes were gathered
 
 
 def best_views(ink: Ink, network: Network, threads: int, progress: Progress) -> list[View]:
@@ -31,35 +35,22 @@ def best_views(ink: Ink, network: Network, threads: int, progress: Progress) -> 
     views: list[View] = []
     for number, pixel_m in enumerate(sizes):
         stage = Stage(progress, number / len(sizes), (number + 1) / len(sizes))
-        track = _voters(ink, network, pixel_m)
+        track = voters(ink, network, pixel_m)
         if not len(track.points):
             continue
-        tiles = tiles_near(track.points, SEARCH_M, pixel_m)
+        tiles = tiles_near(track.points, FARTHEST_M, pixel_m)
         if views and (len(tiles) * TILE**2 > MOST_PIXELS or ink.size_m.prod() > 2 * MOST_PIXELS * pixel_m**2):
             break
         odds = find_roads(ink, pixel_m, tiles, threads, Stage(stage, 0, 0.7))
         votes = gather_votes(odds, track, ink.size_m, SEARCH_M, Stage(stage, 0.7, 0.85))
-        view, earlier = View(odds, votes, fit(votes, Stage(stage, 0.85, 1))), views[0].fit if views else 0
+        view, earlier = View(odds, votes, fit(votes, Stage(stage, 0.85, 1)), np.zeros(2)), views[0].fit if views else 0
         views = sorted([*views, view], key=lambda view: -view.fit)[:2]
         if earlier > FIRM_FIT and view.fit < WORTH_REFINING * earlier:
             break
     return views
 
 
-def refitted_leniently(views: list[View], ink: Ink, network: Network, progress: Progress) -> list[View]:
-    """Let one stretch of a road vouch for the next, which finds a sheet that has only one or two of today's roads.
-
-    A straight road that lies along some straight line by chance passes too, so this proves less.
-    """
-    refitted = []
-    for number, view in enumerate(views):
-        stage = Stage(progress, number / len(views), (number + 1) / len(views))
-        track = _voters(ink, network, view.odds.pixel_m).in_stretches(STRETCH_STATIONS)
-        votes = gather_votes(view.odds, track, ink.size_m, SEARCH_M, Stage(stage, 0, 0.5))
-        refitted.append(replace(view, fit=fit(votes, Stage(stage, 0.5, 1))))
-    return sorted(refitted, key=lambda view: -view.fit)
-
-
-def _voters(ink: Ink, network: Network, pixel_m: float) -> Track:
+def voters(ink: Ink, network: Network, pixel_m: float, shift: Floats | float = 0) -> Track:
     track = lay_track(network, STATION_PIXELS * pixel_m)
+    track = replace(track, points=track.points + shift)
     return track.select(ink.shows(track.points))
