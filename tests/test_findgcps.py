@@ -108,6 +108,7 @@ def test_the_georeferencer_can_open_the_result(tmp_path, today, film):
     assert results["REVIEW_RASTER"] == str(scan) and not list(tmp_path.glob("*.vrt"))
     points, results = found(placed(tmp_path, film, degrees=5), today["raster"])
     assert read_point_file(tmp_path / "frame.points", scan.name).source * [1, -1] == pytest.approx(points.source)
+    assert str(tmp_path) not in (tmp_path / "frame.unplaced.vrt").read_text(encoding="utf-8")  # the folder may move
     with gdal.Open(results["REVIEW_RASTER"]) as copy:
         assert copy.GetGeoTransform(can_return_null=True) is None and (copy.ReadAsArray() == film).all()
     assert read_raster(run("warp", INPUT=scan, GCPS=results["OUTPUT"]).results["OUTPUT"])[1].mean() > 0.9
@@ -126,10 +127,18 @@ def test_another_town_is_refused(tmp_path, today, seed, reference):
     assert not (tmp_path / "a.points").exists()
 
 
-def test_a_pattern_that_fits_in_several_places_is_refused(tmp_path, film):
+@pytest.mark.parametrize("distance", [None, 120])
+def test_a_pattern_that_fits_in_several_places_is_refused(tmp_path, film, distance):
     image = np.tile(film[300:400, 300:400], (7, 7))
     reference = save_scan(tmp_path / "reference.tif", image, NORTH_UP, UTM)
-    assert "No true match" in refusal("findgcps", INPUT=placed(tmp_path, image, (200, 0)), REFERENCE=reference)
+    scan = placed(tmp_path, image, (200, 0))
+    assert "No true match" in refusal("findgcps", INPUT=scan, REFERENCE=reference, SEARCH_DISTANCE=distance)
+
+
+def test_a_short_search_distance_bounds_the_answer(tmp_path, today, film):
+    scan = placed(tmp_path, film, (-210, 210))
+    assert "beyond 100 m" in refusal("findgcps", INPUT=scan, REFERENCE=today["raster"], SEARCH_DISTANCE=100)
+    assert_true(found(scan, today["raster"], SEARCH_DISTANCE=400)[0])
 
 
 def test_blank_and_distant_scans_are_refused(tmp_path, today, film):

@@ -98,6 +98,12 @@ def test_order_crs_and_bands_may_differ(tmp_path, ground):
     assert first[1].mean() > 0.99 and np.abs(first[0] - ground.astype(int))[:, first[1]].mean() < 1.5
 
 
+def test_an_input_that_others_hide_is_named(tmp_path, ground):
+    inputs = [place(tmp_path / "west.tif", ground[:, :900]), place(tmp_path / "east.tif", ground[:, 300:], 300)]
+    log = mosaic([*inputs, place(tmp_path / "inset.tif", ground[200:400, 100:300], 100, 200)])[3]
+    assert "'inset.tif' lies within other inputs" in log and log.count("lies within") == 1
+
+
 def test_a_gap_between_inputs_is_masked(tmp_path, ground):
     values, valid, _, _ = mosaic([place(tmp_path / f"{at}.tif", ground[:, :200], at) for at in (0, 3000)])
     assert (values[0, :, 3000:] == ground[:, :200]).all() and valid.sum() == 2 * 600 * 200

@@ -141,6 +141,21 @@ def test_which_crs_the_points_are_in(tmp_path):
             bare.with_crs(given)
 
 
+@pytest.mark.parametrize(
+    ("note", "is_wgs84"),
+    [
+        (" (NAD27)", False),
+        (" [ED50, deg]", False),
+        ("_nad27", False),
+        (" (decimal degrees)", True),
+        (" (WGS 84)", True),
+    ],
+)
+def test_a_datum_in_a_columns_name_is_not_taken_for_wgs84(tmp_path, note, is_wgs84):
+    points = read(tmp_path, "a.csv", table(f"x;y;Lon{note};Lat{note}", "{u};{v};{x};{y}"))
+    assert points.in_degrees == is_wgs84
+
+
 @needs_shared
 def test_real_files():
     counts = {"L013.jpg.points": 22, "allmaps_mapreader.json": 3, "allmaps_single.json": 64, "csv_xy_lonlat.csv": 11}

@@ -143,6 +143,19 @@ def test_refusals(inputs, pixels, settings, cause):
     assert not given["OUTPUT"].exists()
 
 
+def test_an_assumed_datum_is_stated(inputs):
+    given = inputs(ground=CORNERS * [1e-4, -1e-4] + [2, 48])
+    given["GCPS"].write_text(given["GCPS"].read_text().replace("mapX,mapY", "lon,lat"))
+    for crs, assumed in ((None, True), (CRS, True), ("EPSG:4326", False), ("EPSG:4230", False)):
+        assert ("taken as WGS 84" in run("warp", **{**given, "CRS": crs}).log) == assumed
+
+
+def test_an_extent_that_misses_the_scan_is_named(inputs, tmp_path):
+    terms = (ORIGIN[0] + 50_000, 3, 0, ORIGIN[1], 0, -3)
+    model = save_scan(tmp_path / "model.tif", np.zeros((50, 70), np.uint8), terms, epsg_wkt(EPSG))
+    assert "wholly outside 'model.tif'" in refusal("warp", **inputs(), SNAP_TO=model, SAME_EXTENT=True)
+
+
 def test_conflicting_points_are_named(inputs):
     pixels, ground = scattered(9)
     pixels[6] = pixels[2]

@@ -21,6 +21,7 @@ from .neatline import find_map_area
 from .pictures import Excerpt
 from .references import Reference
 from .refinement import Pair, refine
+from .transforms import AFFINE, fit
 
 FINEST_PIXEL_M = 0.5
 CANVAS_PIXELS, EXCERPT_PIXELS = 2600, 6000
@@ -40,7 +41,7 @@ class Found:
 def find_points(scan: Scan, rough: Grid, reference: Reference, reach_m: float | None, progress: Progress) -> Found:
     """`rough` places the scan in the reference's CRS, to within `reach_m` at its centre."""
     name, scan_pixel_m = PurePath(scan.source.path).name, pixel_metres(rough)
-    side_m, reach_m, margin_m = _search_lengths(rough, reach_m)
+    side_m, searched_m, margin_m = _search_lengths(rough, reach_m)
     canvas = _canvas(rough, reference, margin_m, name)
     pixel_m = pixel_metres(canvas)
 
@@ -57,16 +58,22 @@ def find_points(scan: Scan, rough: Grid, reference: Reference, reach_m: float | 
         reference.draw(canvas, Stage(progress, 0.1, 0.15)),
     )
     overlap = min(side_m / pixel_m, float(np.sqrt(canvas.size.prod())))
-    widest = canvas.size.max() + 2 * reach_m / pixel_m
+    widest = canvas.size.max() + 2 * searched_m / pixel_m
     level = max(1, round(overlap / SEARCHED_PIXELS / POOLING), int(widest / MOST_SEARCHED_PIXELS / POOLING + 0.5))
     pivot = canvas.to_pixels(rough.centre)
-    guesses = _search(pair, level, pivot, reach_m / pixel_m, margin_m / pixel_m, Stage(progress, 0.15, 0.45))
+    guesses = _search(pair, level, pivot, searched_m / pixel_m, margin_m / pixel_m, Stage(progress, 0.15, 0.45))
     best = refine(pair, guesses, level, Stage(progress, 0.45, 1))
     if best is None:
         raise InputError(
-            f"No true match was found between '{name}' and '{reference.name}', within {reach_m:,.0f} m, 15 degrees "
-            "and 15% of scale: check that they show the same place, place the scan better, or use a reference "
-            "nearer in date."
+            f"No true match was found between '{name}' and '{reference.name}', within {searched_m:,.0f} m, "
+            "15 degrees and 15% of scale: check that they show the same place, place the scan better, or use a "
+            "reference nearer in date."
+        )
+    moved_m = pixel_m * np.hypot(*(fit(AFFINE, best.rough, best.places).transform(pivot[None])[0] - pivot))
+    if reach_m and reach_m < min(moved_m, searched_m):
+        raise InputError(
+            f"'{name}' matches '{reference.name}' best {moved_m:,.0f} m from where it is placed, which is beyond "
+            f"{reach_m:,.0f} m: check its placement, or raise SEARCH_DISTANCE."
         )
     return Found(to_raster(best.rough), canvas.to_map(best.places))
 
@@ -78,10 +85,11 @@ def searched_area(rough: Grid, reach_m: float | None) -> Floats:
 
 
 def _search_lengths(rough: Grid, reach_m: float | None) -> tuple[float, float, float]:
-    """In metres: the scan's side, how far its centre may move, and how far its edge may."""
+    """In metres: the scan's side, how far its centre is moved in the search, and how far its edge is."""
     side_m = pixel_metres(rough) * float(np.sqrt(rough.size.prod()))
-    reach_m = reach_m or max(LEAST_REACH_M, REACH_SHARE * side_m)
-    return side_m, reach_m, reach_m + TURN_AND_SCALE_SHARE * side_m
+    # A narrow search would see one repeat of a grid of streets or section lines, and none of its rivals.
+    searched_m = max(reach_m or 0, LEAST_REACH_M, REACH_SHARE * side_m)
+    return side_m, searched_m, searched_m + TURN_AND_SCALE_SHARE * side_m
 
 
 def _canvas(rough: Grid, reference: Reference, margin_m: float, name: str) -> Grid:

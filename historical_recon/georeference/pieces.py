@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,9 @@ from ..setup.packages import require
 from .neatline import find_map_area
 
 SKETCH_PIXELS = 256
+STEP = 4  # pieces are compared at every fourth pixel of a sketch
 RING_POINTS = 128
+LEAST_SEEN = 0.01
 PAPER_LEVEL, LEAST_DARK_DETAIL = 165, 0.64
 
 
@@ -63,3 +66,28 @@ def read_piece(source: RasterSource, cut: bool, crs: str, reprojector: Reproject
     depth = cv2.distanceTransform(np.pad(shown, 1).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
     metres = (depth - 1).clip(0) * np.float32(pixel_metres(grid) / scale.max())
     return Piece(source, grid, area, outline, overview.values, shown, metres)
+
+
+def overlaps_of(
+    pieces: Sequence[Piece], number: int, reprojector: Reprojector
+) -> Iterator[tuple[int, Floats, NDArray[np.float32]]]:
+    """For this piece and then each near it: its number, and its pixel positions and depth at this one's samples."""
+    own = pieces[number]
+    rows, columns = ((np.arange(count) + 0.5) / count for count in -(-np.array(own.shown.shape) // STEP))
+    places = own.grid.to_map(np.stack(np.meshgrid(columns, rows), axis=-1) * own.grid.size)
+    low, high = own.outline.min(axis=0), own.outline.max(axis=0)
+    for at in sorted(range(len(pieces)), key=lambda at: at != number):
+        other = pieces[at]
+        if (other.outline.min(axis=0) < high).all() and (low < other.outline.max(axis=0)).all():
+            moved = reprojector.move(places.reshape(-1, 2), own.grid.crs, other.grid.crs).reshape(places.shape)
+            pixels = other.grid.to_pixels(moved)
+            whole = other.sample(other.shown.astype(np.float32), pixels) > 0.99
+            depth = other.sample(other.depth, pixels) * whole * other.grid.holds(pixels[..., 0], pixels[..., 1])
+            yield at, pixels, depth
+
+
+def is_hidden(pieces: Sequence[Piece], number: int, reprojector: Reprojector) -> bool:
+    """Whether nearly all of this piece lies deeper in others."""
+    own, *others = (depth for _, _, depth in overlaps_of(pieces, number, reprojector))
+    covered = np.max([own, *others], axis=0) > own
+    return bool(covered[own > 0].sum() > (1 - LEAST_SEEN) * (own > 0).sum())

@@ -33,6 +33,8 @@ GROUND_NAMES = _pairs(
     "map geo world ground target dest dst ref to", "easting northing", "eastings northings", "east north", "e n"
 )
 DEGREE_NAMES = _pairs("", "lon lat", "long lat", "lng lat", "longitude latitude")
+# In brackets, anything but a unit or WGS 84, as in "Lon (NAD27)".
+DATUM_NOTE = re.compile(r"[(\[](?!(?:\W|dec\w*|deg\w*|dd|wgs\W?84|epsg|4326|[nexy])*[)\]])", re.IGNORECASE)
 PLAIN_NAMES = _pairs("", "x y")
 SWITCH_NAMES, IMAGE_NAMES = ("enable", "enabled"), ("filename", "mapid", "file", "image")
 ON, OFF = {"1", "true", "yes", "y", "on", "", "none"}, {"0", "false", "no", "n", "off"}
@@ -64,7 +66,9 @@ def find_columns(header: Sequence[str], has_geometry: bool = False) -> Columns |
     first_words = [re.split(r"[\W_]", name.strip().lower())[0] for name in header]  # as in lon_nad27
     ground = named or degrees or _find(first_words, DEGREE_NAMES)
     source, ground = (source, ground or plain) if source else (plain, ground)
-    return Columns(source, ground, ground == degrees) if source and ground else None
+    if not (source and ground):
+        return None
+    return Columns(source, ground, ground == degrees and not any(DATUM_NOTE.search(header[at]) for at in ground))
 
 
 def points_of_table(

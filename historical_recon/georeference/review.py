@@ -23,10 +23,13 @@ def georeferencer_positions(scan: Scan, pixels: Floats) -> Floats:
     return pixels * [1, -1] if needs_unplaced_copy(scan) else scan.grid.to_map(pixels)
 
 
-def write_unplaced_copy(scan: Scan, path: Path, description: str) -> None:
-    """A VRT of the scan's pixels with no georeferencing."""
+def unplaced_copy_text(scan: Scan, path: Path, description: str) -> str:
+    """A VRT for this path, of the scan's pixels with no georeferencing."""
     with gdal_errors(OutputError, f"'{path.name}' cannot be written", "choose another folder"):
         copy = gdal.Translate("", scan.source.path, format="VRT")
         copy.SetMetadataItem("DESCRIPTION", description)
-        text = copy.GetMetadata("xml:VRT")[0]
-    path.write_text(GEOREFERENCING.sub("", text), encoding="utf-8")
+        copy.SetDescription(str(path))  # GDAL names the scan relative to this
+        try:
+            return GEOREFERENCING.sub("", copy.GetMetadata("xml:VRT")[0])
+        finally:
+            copy.SetDescription("")  # or closing it would write there

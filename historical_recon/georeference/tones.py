@@ -12,9 +12,8 @@ from ..arrays import Flags, Floats
 from ..geo.crs import Reprojector
 from ..progress import Progress
 from ..setup.packages import require
-from .pieces import Piece
+from .pieces import Piece, overlaps_of
 
-STEP = 4  # tones are compared at every fourth pixel of a sketch
 LEAST_SHARED = 20
 FLATTEST = 1.0  # grey levels: an overlap with less spread says nothing of contrast
 MOST_GAIN = 2.5
@@ -57,19 +56,10 @@ def match_tones(pieces: Sequence[Piece], bands: int, reprojector: Reprojector, p
 
 def _views(pieces: Sequence[Piece], number: int, bands: int, reprojector: Reprojector) -> list[_View]:
     """The piece's own view comes first."""
-    own, views = pieces[number], []
-    rows, columns = ((np.arange(count) + 0.5) / count for count in -(-np.array(own.shown.shape) // STEP))
-    places = own.grid.to_map(np.stack(np.meshgrid(columns, rows), axis=-1) * own.grid.size)
-    low, high = own.outline.min(axis=0), own.outline.max(axis=0)
-    for at in sorted(range(len(pieces)), key=lambda at: at != number):
-        other = pieces[at]
-        if (other.outline.min(axis=0) < high).all() and (low < other.outline.max(axis=0)).all():
-            moved = reprojector.move(places.reshape(-1, 2), own.grid.crs, other.grid.crs).reshape(places.shape)
-            pixels = other.grid.to_pixels(moved)
-            whole = other.sample(other.shown.astype(np.float32), pixels) > 0.99
-            depth = other.sample(other.depth, pixels) * whole * other.grid.holds(pixels[..., 0], pixels[..., 1])
-            values = np.array([other.sample(band, pixels) for band in other.sketch])
-            views.append(_View(at, np.broadcast_to(values, (bands, *depth.shape)), depth))
+    views = []
+    for at, pixels, depth in overlaps_of(pieces, number, reprojector):
+        values = np.array([pieces[at].sample(band, pixels) for band in pieces[at].sketch])
+        views.append(_View(at, np.broadcast_to(values, (bands, *depth.shape)), depth))
     return views
 
 

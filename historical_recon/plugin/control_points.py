@@ -81,7 +81,13 @@ class PointsInput:
             return None
         if points.crs and self.crs and not same_crs(points.crs, self.crs):
             feedback.warn(f"'{points.name}' states its own CRS, so its coordinates are read in that and not in CRS.")
-        return locate(points.with_crs(self.crs), scan, self._units)
+        with_crs = points.with_crs(self.crs)
+        if not points.crs and with_crs.crs != self.crs:
+            feedback.warn(
+                f"The longitudes and latitudes of '{points.name}' are taken as WGS 84. If they were read off an old "
+                "map's margin, choose its own geographic CRS as CRS, or it may lie hundreds of metres off."
+            )
+        return locate(with_crs, scan, self._units)
 
 
 def _read_layer(layer: VectorInput, scan_name: str, feedback: Feedback) -> ControlPoints:

@@ -1,5 +1,7 @@
 """The parameters by which `warp` and `mosaic` choose their output's grid."""
 
+from pathlib import PurePath
+
 from qgis.core import (
     Qgis,
     QgsProcessingParameterBoolean,
@@ -64,7 +66,9 @@ class GridChoice:
     def __init__(self, call: Call) -> None:
         self.crs, self.resampling = call.crs("TARGET_CRS"), call.choice("RESAMPLING")
         self._pixel_m = call.number("PIXEL_SIZE") if call.given("PIXEL_SIZE") else None
-        self._model = Raster(call.raster("SNAP_TO")).grid if call.given("SNAP_TO") else None
+        snap_to = call.raster("SNAP_TO") if call.given("SNAP_TO") else None
+        self._model = Raster(snap_to).grid if snap_to else None
+        self._model_name = PurePath(snap_to.path).name if snap_to else ""
         self._same_extent = call.flag("SAME_EXTENT")
         if self._model and self.crs and not same_crs(self.crs, self._model.crs):
             raise InputError("TARGET_CRS is not the CRS of the raster to snap to: clear one of them.")
@@ -77,6 +81,11 @@ class GridChoice:
         if self._model:
             model = with_pixel_size(self._model, self._pixel_m) if self._pixel_m else self._model
             if self._same_extent:
+                if self._model.window_over(self._model.to_pixels(places)) is None:
+                    raise InputError(
+                        f"The result lies wholly outside '{self._model_name}', whose extent it is to take: "
+                        "check the placement and the CRS, or turn off SAME_EXTENT."
+                    )
                 places = self._model.to_map(self._model.outline())
         elif self._pixel_m:
             model = north_up(places, crs, self._pixel_m)

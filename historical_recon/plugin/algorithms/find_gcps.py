@@ -25,7 +25,7 @@ from ...georeference.placement import AUTOMATIC, place
 from ...georeference.point_files import qgis_points_text
 from ...georeference.points import ControlPoints
 from ...georeference.references import RasterReference, Reference, VectorReference
-from ...georeference.review import UNPLACED_ENDING, georeferencer_positions, needs_unplaced_copy, write_unplaced_copy
+from ...georeference.review import UNPLACED_ENDING, georeferencer_positions, needs_unplaced_copy, unplaced_copy_text
 from ...georeference.rough_placement import from_georeferencing, from_points
 from ...report.page import figure
 from ...setup.packages import require
@@ -104,7 +104,8 @@ class FindGcps(Algorithm):
                 text = qgis_points_text(georeferencer_positions(scan, found.pixels), found.ground, crs)
                 draft.write_text(text, encoding="utf-8")
                 if review:
-                    write_unplaced_copy(scan, draft.with_name(review.name), output.provenance)
+                    text = unplaced_copy_text(scan, review, output.provenance)
+                    draft.with_name(review.name).write_text(text, encoding="utf-8")
                 publish(draft, output.path)
             feedback.info(
                 f"Found {len(points):,} points, in {spatial_reference(crs).GetName()}. "

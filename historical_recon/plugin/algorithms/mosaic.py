@@ -1,4 +1,5 @@
 from collections import Counter
+from pathlib import PurePath
 
 import numpy as np
 from qgis.core import (
@@ -15,7 +16,7 @@ from ...geo.raster import Raster, pixel_metres
 from ...geo.staging import publish, staged
 from ...georeference.mosaic import Blending, usual_feather_m, write_mosaic
 from ...georeference.output_grid import rounded_size
-from ...georeference.pieces import read_piece
+from ...georeference.pieces import is_hidden, read_piece
 from ...progress import map_in_threads
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call
@@ -90,6 +91,12 @@ class Mosaic(Algorithm):
             )
             if any(Raster(source).layout.is_richer_than_picture for source in sources):
                 feedback.warn("The mosaic is 8-bit grey or RGB, so the inputs' further bits and bands are not in it.")
+            for number, source in enumerate(sources):
+                if is_hidden(pieces, number, reprojector):
+                    feedback.warn(
+                        f"'{PurePath(source.path).name}' lies within other inputs, which hide it: "
+                        "leave it out, or keep it as a layer of its own."
+                    )
             sharpest = min(grids, key=pixel_metres)
             keeps_grid = not sharpest.is_rotated and same_crs(sharpest.crs, crs)
             usual = sharpest if keeps_grid else rounded_size(pixel_metres(sharpest))
