@@ -50,4 +50,5 @@ def _number(value: object, row: int, where: str) -> float:
     try:
         return float(GROUPING_SPACE.sub("", text).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
-        raise InputError(f"In {where}, row {row} holds '{text}', which is not a number: correct or clear it.") from None
+        remedy = "give angles as decimal degrees" if "\N{DEGREE SIGN}" in text else "correct or clear it"
+        raise InputError(f"In {where}, row {row} holds '{text}', which is not a number: {remedy}.") from None

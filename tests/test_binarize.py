@@ -44,6 +44,7 @@ def test_scores_as_text():
     [
         ([3.0, 3.0, None], "fewer than two distinct scores"),
         (["1", "high"], "row 2 holds 'high'"),
+        (["117°30'W", "5"], "decimal degrees"),
         (["1,234", "5"], "thousands or decimals"),
         (["1,5", "2.5"], "has a comma"),
     ],

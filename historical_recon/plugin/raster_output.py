@@ -38,7 +38,7 @@ def declare_grid(algorithm: Algorithm, usual_crs: str, usual_size: str) -> None:
         QgsProcessingParameterEnum(
             "RESAMPLING", "Resampling", RESAMPLINGS, False, RESAMPLINGS[0], usesStaticStrings=True
         ),
-        "'cubic' is bicubic. Choose 'nearest' to keep class values.",
+        "'cubic' is bicubic. 'nearest' blends no values.",
     )
     add(
         QgsProcessingParameterRasterLayer("SNAP_TO", "Snap to the grid of", optional=True),

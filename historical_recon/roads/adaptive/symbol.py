@@ -35,9 +35,9 @@ def learned_odds(
     therefore cannot have learned a mistake by heart. Lookalikes are taught as negatives, and so is
     whatever ink lies under the roads that the user marked as later.
     """
-    random, old = np.random.default_rng(0), found.old
+    generator, old = np.random.default_rng(0), found.old
     blank, old = (1 - old) ** 2 * (labels != 1), np.where(np.isfinite(labels), labels, old * ~lookalike)
-    decoys = _decoys(track, found.old, ink, sampler.step_m, random)
+    decoys = _decoys(track, found.old, ink, sampler.step_m, generator)
     fold, decoy_fold = ((item.points // (FOLD_STEPS * sampler.step_m)).sum(axis=1) % 2 == 1 for item in (track, decoys))
     if min(min(old[fold == side].sum(), (decoy_fold == side).sum()) for side in (True, False)) < LEAST_OLD_STATIONS:
         return None
@@ -55,23 +55,23 @@ def learned_odds(
     odds = np.empty((len(old), len(OFFSETS)), np.float32)
     for number, side in enumerate((True, False)):
         stage, usable = Stage(progress, 0.3 + 0.35 * number, 0.65 + 0.35 * number), (fold != side) * trust
-        roads = _draw(old * usable, EXAMPLES, random)
+        roads = _draw(old * usable, EXAMPLES, generator)
         beside = roads[: int(OFF_CENTRE_SHARE * EXAMPLES)]
-        missed_at = drawn_at[beside] + random.choice([-1, 1], len(beside)) * random.integers(3, 8, len(beside))
+        missed_at = drawn_at[beside] + generator.choice([-1, 1], len(beside)) * generator.integers(3, 8, len(beside))
         possible = (missed_at >= 0) & (missed_at < len(OFFSETS))
-        later = _draw(blank * usable, min(int(LATER_SHARE * EXAMPLES), int(10 * blank @ usable)), random)
+        later = _draw(blank * usable, min(int(LATER_SHARE * EXAMPLES), int(10 * blank @ usable)), generator)
         lines = _draw(
             lookalikes * usable, int(EXAMPLES * min(LOOKALIKE_SHARE, lookalikes @ usable / (old @ usable))), random
         )
-        others = _draw(1.0 * (decoy_fold != side), EXAMPLES - int(possible.sum()) - len(later) - len(lines), random)
+        others = _draw(1.0 * (decoy_fold != side), EXAMPLES - int(possible.sum()) - len(later) - len(lines), generator)
         examples = [
             _windows(real, roads, drawn_at[roads]),
             _windows(real, beside[possible], missed_at[possible]),
-            _windows(real, later, REACH + random.integers(-4, 5, len(later))),
+            _windows(real, later, REACH + generator.integers(-4, 5, len(later))),
             _windows(real, lines, drawn_at[lines]),
-            _windows(fake, others, random.integers(len(OFFSETS), size=len(others))),
+            _windows(fake, others, generator.integers(len(OFFSETS), size=len(others))),
         ]
-        classifier = _train(np.concatenate(examples), random, Stage(stage, 0, 0.6))
+        classifier = _train(np.concatenate(examples), generator, Stage(stage, 0, 0.6))
         stations = np.flatnonzero(fold == side)
         for start in range(0, len(stations), BLOCK):
             stage.advance(0.6 + 0.4 * start / len(stations))
@@ -79,18 +79,18 @@ def learned_odds(
     return odds
 
 
-def _decoys(track: Track, old: Floats, ink: Ink, step_m: float, random: np.random.Generator) -> Track:
+def _decoys(track: Track, old: Floats, ink: Ink, step_m: float, generator: np.random.Generator) -> Track:
     """Stretches of road moved aside, and some turned. Half lie near old roads, so that their setting tells nothing."""
     stretch = track.in_stretches(DECOY_STATIONS).strokes
     sizes = np.bincount(stretch)
     weights = sizes * (1 + mean_by(stretch, old, len(sizes)) / old.mean())
-    chosen = _draw(weights, int(min(MOST_DECOYS, 2 * len(old)) / np.average(sizes, weights=weights)) + 1, random)
+    chosen = _draw(weights, int(min(MOST_DECOYS, 2 * len(old)) / np.average(sizes, weights=weights)) + 1, generator)
     copy, place = expand(sizes[chosen])
     firsts = (np.cumsum(sizes) - sizes)[chosen]
     source = track.select(firsts[copy] + place)
     pivots = (track.points[firsts + sizes[chosen] // 2] @ [1, 1j])[copy]
-    turns = np.exp(2j * np.pi * random.random(len(chosen)) * (random.random(len(chosen)) < 0.3))[copy]
-    moves = (random.uniform(18, 72, len(chosen)) * step_m * np.exp(2j * np.pi * random.random(len(chosen))))[copy]
+    turns = np.exp(2j * np.pi * generator.random(len(chosen)) * (generator.random(len(chosen)) < 0.3))[copy]
+    moves = (generator.uniform(18, 72, len(chosen)) * step_m * np.exp(2j * np.pi * generator.random(len(chosen))))[copy]
     points, headings = (source.points @ [1, 1j] - pivots) * turns + pivots + moves, source.headings @ [1, 1j] * turns
     decoys = replace(
         source, points=points.view(float).reshape(-1, 2), headings=headings.view(float).reshape(-1, 2), strokes=copy
@@ -103,15 +103,15 @@ def _features(sampler: Sampler, track: Track, progress: Progress) -> Floats:
     return np.concatenate([profiles, track.smoothed(profiles, 1)], axis=-1)
 
 
-def _draw(weights: Floats, count: int, random: np.random.Generator) -> Integers:
-    return random.choice(len(weights), count, p=weights / weights.sum()) if count else np.empty(0, int)
+def _draw(weights: Floats, count: int, generator: np.random.Generator) -> Integers:
+    return generator.choice(len(weights), count, p=weights / weights.sum()) if count else np.empty(0, int)
 
 
 def _windows(features: Floats, stations: Integers, offsets: Integers) -> Floats:
     return features[stations[:, None], offsets[:, None] + np.arange(2 * HALF_WIDTH + 1)]
 
 
-def _train(examples: Floats, random: np.random.Generator, progress: Progress) -> Any:
+def _train(examples: Floats, generator: np.random.Generator, progress: Progress) -> Any:
     """The first half are roads."""
     classifier = require("sklearn.neural_network").MLPClassifier(
         (HIDDEN,), alpha=0.05, batch_size=256, learning_rate_init=0.003, random_state=np.random.RandomState(0)
@@ -119,7 +119,7 @@ def _train(examples: Floats, random: np.random.Generator, progress: Progress) ->
     is_road = np.arange(len(examples)) < len(examples) // 2
     for epoch in range(EPOCHS):
         progress.advance(epoch / EPOCHS)
-        mirrored = random.random(len(examples)) < 0.5
+        mirrored = generator.random(len(examples)) < 0.5
         examples[mirrored] = examples[mirrored, ::-1]
         classifier.partial_fit(examples.reshape(len(examples), -1), is_road, classes=[False, True])
     return classifier
