@@ -61,7 +61,7 @@ def learned_odds(
         possible = (missed_at >= 0) & (missed_at < len(OFFSETS))
         later = _draw(blank * usable, min(int(LATER_SHARE * EXAMPLES), int(10 * blank @ usable)), generator)
         lines = _draw(
-            lookalikes * usable, int(EXAMPLES * min(LOOKALIKE_SHARE, lookalikes @ usable / (old @ usable))), random
+            lookalikes * usable, int(EXAMPLES * min(LOOKALIKE_SHARE, lookalikes @ usable / (old @ usable))), generator
         )
         others = _draw(1.0 * (decoy_fold != side), EXAMPLES - int(possible.sum()) - len(later) - len(lines), generator)
         examples = [
