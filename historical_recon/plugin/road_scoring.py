@@ -71,9 +71,6 @@ class RoadScoring:
         atlas = Atlas(sheets, self._reprojector, coverage, self._cut_collars)
         scores, readings = score_roads(layer.roads, atlas, method, feedback.stage(0.15, 0.8))
         warn_of_unused_sheets(feedback, sheets, scores)
-        log_overhang(feedback, scores)
-        if self.adaptive:
-            log_matches(feedback, scores)
         return Scored(layer, scores, readings)
 
     def write(self, scored: Scored, more_columns: Sequence[Column], style: Style, feedback: Feedback) -> Results:
@@ -87,7 +84,12 @@ class RoadScoring:
             outputs.append(Output(self._aligned, self._aligned_table(scored, [*columns, offset]), style))
         if self._sections:
             outputs.append(Output(self._sections, self._section_table(scored, feedback), style_sections))
-        return write_outputs(outputs, feedback, feedback.stage(0.8, 1))
+        results = write_outputs(outputs, feedback, feedback.stage(0.8, 1))
+        # Only now: in a terminal, a line that starts with a figure would run into the progress count.
+        if self.adaptive:
+            log_matches(feedback, scores)
+        log_overhang(feedback, scores)
+        return results
 
     def _aligned_table(self, scored: Scored, columns: Sequence[Column]) -> Table:
         moved = moved_parts(scored.readings, scored.scores, self._crs, self._reprojector)
