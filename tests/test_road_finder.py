@@ -1,17 +1,17 @@
 """The road finder's training data, its training, and the model that ships."""
 
 import numpy as np
-import onnxruntime
 import pytest
 
 from historical_recon.roads.adaptive.finder import MODEL
+from historical_recon.setup.packages import require
 from synthetic.practice.scraps import make_scrap
 
 UNSEEN_SEEDS = range(100_000, 100_008)
 
 
 def odds(model, ink):
-    return onnxruntime.InferenceSession(str(model)).run(None, {"ink": ink[None] / np.float32(255)})[0][0]
+    return require("onnxruntime").InferenceSession(str(model)).run(None, {"ink": ink[None] / np.float32(255)})[0][0]
 
 
 def test_scraps_repeat():

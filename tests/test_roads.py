@@ -230,3 +230,10 @@ def test_a_truncated_road_file_is_named(paper, tmp_path):
     cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
     assert QgsVectorLayer(str(cut)).isValid()
     assert "'cut.shp' cannot be read to its end" in refusal("scoreroads", **{**paper, "ROADS": cut})
+
+
+def test_repeated_runs_in_degrees_agree(paper, tmp_path):
+    """Each run has new threads, which must not meet the transformations of those that have ended."""
+    roads = reprojected(paper["ROADS"], tmp_path / "roads.gpkg", "EPSG:4326")
+    first, *others = (run("scoreroads", **{**paper, "ROADS": roads})["score"] for _ in range(6))
+    assert all(scores == first for scores in others)

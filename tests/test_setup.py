@@ -1,5 +1,6 @@
 """Checking and installing packages. pip is pointed at wheels that the tests make."""
 
+import os
 import sys
 from zipfile import ZipFile
 
@@ -88,3 +89,9 @@ def test_a_missing_package_is_named(paper, monkeypatch):
 def test_pip_users_get_the_same_packages():
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     assert extras["plugin"] == [package.distribution for package in PACKAGES]
+
+
+def test_onnx_runtimes_telemetry_is_off(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    run("checksetup")
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"

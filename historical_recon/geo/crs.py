@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -13,6 +15,16 @@ from ..errors import InputError
 from .gdal_errors import gdal_errors
 
 POINTS_PER_CALL = 100_000  # GDAL answers with Python tuples, ten times the size of an array
+
+
+class _Numbered(threading.local):
+    _numbers = itertools.count(2)
+
+    def __init__(self) -> None:
+        self.number = next(self._numbers)
+
+
+_this_thread = _Numbered()
 
 
 def spatial_reference(wkt: str) -> osr.SpatialReference:
@@ -32,6 +44,20 @@ def epsg_wkt(code: int) -> str:
 
 def same_crs(first: str, second: str) -> bool:
     return first == second or bool(spatial_reference(first).IsSame(spatial_reference(second)))
+
+
+def transformation_between(
+    source: osr.SpatialReference | None, target: osr.SpatialReference | None, operation: Operation | None = None
+) -> osr.CoordinateTransformation:
+    """GDAL keeps transformations for reuse, and 3.10 crashes on one that it kept from a thread that has ended.
+
+    A negative accuracy means none, and is part of the key they are kept under, so each thread gets its own.
+    """
+    options = osr.CoordinateTransformationOptions()
+    options.SetDesiredAccuracy(-_this_thread.number)
+    if operation:
+        options.SetOperation(operation.pipeline, operation.reversed)
+    return osr.CreateCoordinateTransformation(source, target, options)
 
 
 def apply_transformation(transformation: osr.CoordinateTransformation, points: Floats) -> Floats:
@@ -65,11 +91,9 @@ class Reprojector:
         start, end = spatial_reference(source), spatial_reference(target)
         problem = f"There is no transformation from the CRS '{start.GetName()}' to '{end.GetName()}'"
         with gdal_errors(InputError, problem, "check each layer's CRS"):
-            if operation := self.operations.get((source, target)):
-                options = osr.CoordinateTransformationOptions()
-                options.SetOperation(operation.pipeline, operation.reversed)
-                # QGIS's pipelines take x east and y north. Given the CRSs, GDAL would swap their axes.
-                transformation = osr.CreateCoordinateTransformation(None, None, options)
-            else:
-                transformation = osr.CoordinateTransformation(start, end)
+            operation = self.operations.get((source, target))
+            # QGIS's pipelines take x east and y north. Given the CRSs, GDAL would swap their axes.
+            transformation = (
+                transformation_between(None, None, operation) if operation else transformation_between(start, end)
+            )
         return apply_transformation(transformation, points)

@@ -5,7 +5,7 @@ from osgeo import osr
 
 from ..arrays import Floats, Integers
 from ..errors import InputError
-from .crs import apply_transformation, spatial_reference
+from .crs import apply_transformation, spatial_reference, transformation_between
 from .gdal_errors import gdal_errors
 from .lines import Lines
 
@@ -29,7 +29,7 @@ def ground_matrices(points: Floats, crs: str, spherical: bool = False) -> Floats
     with gdal_errors(InputError, f"The CRS '{reference.GetName()}' has no ellipsoid", "set a map CRS on the layer"):
         geographic = reference.CloneGeogCS()
         geographic.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
-        to_angles = osr.CoordinateTransformation(reference, geographic)
+        to_angles = transformation_between(reference, geographic)
     step = PROBE_M / unit
     probes = points[:, None] + step * np.array([[0.5, 0], [0, 0.5], [-0.5, 0], [0, -0.5]])
     angles = apply_transformation(to_angles, probes.reshape(-1, 2)).reshape(-1, 4, 2) * geographic.GetAngularUnits()

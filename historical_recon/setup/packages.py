@@ -1,6 +1,7 @@
 """What the plugin needs beyond QGIS, imported only when an algorithm first uses it."""
 
 import importlib
+import os
 from dataclasses import dataclass
 from types import ModuleType
 
@@ -29,6 +30,8 @@ PACKAGES = (
 
 def require(module: str) -> ModuleType:
     """Import a module of one of PACKAGES, or say how to get it."""
+    if module.startswith(ONNX_RUNTIME.module):
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports its use to Microsoft
     try:
         return importlib.import_module(module)
     except ImportError as error:
