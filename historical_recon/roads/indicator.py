@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from ..arrays import Floats, mean_by
-from ..progress import MOST_THREADS, Progress, Stage
+from ..progress import Progress, Stage
 from .cross_sections import cross_sections
 from .evidence import Case, Evidence
 
@@ -21,7 +21,7 @@ def gradient_areas(axial_rows: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class PaperMethod:
-    MOST_AT_ONCE: ClassVar[int] = MOST_THREADS
+    MOST_AT_ONCE: ClassVar[int] = 4  # sheets, each with its own working memory
     spacing_m: float = 25.0
     length_m: float = 100.0
     samples: int = 20
