@@ -38,6 +38,11 @@ class Stage:
     start: float
     end: float
 
+    @classmethod
+    def nth(cls, whole: Progress, number: int, count: int) -> Stage:
+        """One of `count` equal parts, from 0."""
+        return cls(whole, number / count, (number + 1) / count)
+
     def advance(self, fraction: float) -> None:
         self.whole.advance(self.start + fraction * (self.end - self.start))
 

@@ -9,7 +9,7 @@ from qgis.core import QgsFeature, QgsGeometry, QgsProcessingFeedback
 from sklearn.metrics import f1_score
 
 from benchmarks.road_cases import real_case
-from historical_recon.geo.lines import Lines
+from historical_recon.geo.wkb import read_lines, write_path
 from historical_recon.roads.adaptive import method
 from historical_recon.roads.adaptive.connectivity import with_network
 from historical_recon.roads.adaptive.network import build_network
@@ -163,7 +163,7 @@ def test_labels_are_kept_even_against_the_map(sample):
 
 
 def test_gaps_close_and_islands_go():
-    network = build_network(Lines.from_paths([np.array([[x, 0], [x + 90, 0]]) for x in range(0, 1800, 90)]))
+    network = build_network(read_lines(write_path(np.array([[x, 0], [x + 90, 0]])) for x in range(0, 1800, 90)))
     own = np.array([0.99] * 4 + [0.05] + [0.99] * 5 + [0.01] * 4 + [0.97] + [0.01] * 5)
     assert (with_network(own, network, np.full(20, np.nan), 6, 1) >= 0.5).tolist() == [True] * 10 + [False] * 10
 

@@ -7,7 +7,7 @@ from qgis.core import QgsGeometry
 
 from historical_recon.geo.grid import Grid
 from historical_recon.geo.ground import ground_lengths
-from historical_recon.geo.lines import Lines, stations_along
+from historical_recon.geo.lines import stations_along
 from historical_recon.geo.wkb import read_lines, write_path
 from historical_recon.roads.junctions import cut_path
 
@@ -50,5 +50,5 @@ def test_pixels_and_map_are_inverses(angle, points):
 def test_lengths_are_geodesic(code, longitude, latitude, bearing):
     east, north, _ = Geod(ellps="WGS84").fwd(longitude, latitude, bearing, 2000)
     ends = Transformer.from_crs(4326, code, always_xy=True).transform([longitude, east], [latitude, north])
-    lines = Lines.from_paths([np.array(ends).T])
+    lines = read_lines([write_path(np.array(ends).T)])
     assert ground_lengths(lines, CRS(code).to_wkt()) == pytest.approx([2000], rel=4e-4)

@@ -9,7 +9,7 @@ from osgeo import gdal
 from qgis.core import NULL, QgsProcessingContext, QgsProcessingFeedback, QgsProcessingOutputLayerDefinition, QgsProject
 
 from historical_recon.geo.crs import epsg_wkt
-from historical_recon.geo.raster import pixel_metres
+from historical_recon.geo.ground import pixel_metres
 from historical_recon.georeference.transforms import ORDERS, fit
 from historical_recon.version import VERSION
 from synthetic.fields import smooth_shift

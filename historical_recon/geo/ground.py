@@ -7,6 +7,7 @@ from ..arrays import Floats, Integers
 from ..errors import InputError
 from .crs import apply_transformation, spatial_reference, transformation_between
 from .gdal_errors import gdal_errors
+from .grid import Grid
 from .lines import Lines
 
 LENGTH_CELL_M = 1000.0  # a CRS's scale changes by about 0.01% within one
@@ -43,6 +44,21 @@ def ground_matrices(points: Floats, crs: str, spherical: bool = False) -> Floats
     return np.asarray(turn.transpose(0, 2, 1) * radii[:, :, None] / step)
 
 
+def _pixel_matrix(grid: Grid, pixel: Floats) -> Floats:
+    """Turns a step in pixels, at one place, into metres east and north."""
+    return ground_matrices(grid.to_map(pixel)[None], grid.crs)[0] @ grid.matrix
+
+
+def pixel_metres(grid: Grid) -> float:
+    """The side of a square of one pixel's ground area, at the centre."""
+    return float(np.sqrt(abs(np.linalg.det(_pixel_matrix(grid, grid.size / 2)))))
+
+
+def pixel_sides(grid: Grid, pixel: Floats) -> Floats:
+    """The ground width and height of the pixels at one place, in metres."""
+    return np.hypot(*_pixel_matrix(grid, pixel))
+
+
 def cells_of(points: Floats, crs: str, cell_m: float, anchor: Floats) -> tuple[Floats, Integers]:
     """The centres of the occupied cells of a grid with one cell centred on `anchor`, and each point's cell."""
     cell = cell_m / _nominal_metres_per_unit(spatial_reference(crs))
@@ -56,14 +72,14 @@ def multiply(matrices: Floats, vectors: Floats) -> Floats:
     return np.asarray(matrices[:, :, 0] * vectors[:, :1] + matrices[:, :, 1] * vectors[:, 1:])
 
 
-def edge_metres(lines: Lines, crs: str) -> Floats:
-    """Each edge as a vector of metres east and north."""
+def edge_lengths(lines: Lines, crs: str) -> Floats:
+    """Each edge's length in metres."""
     steps = lines.steps()
     centres, cell = cells_of(lines.points[lines.edges] + steps / 2, crs, LENGTH_CELL_M, np.zeros(2))
-    return multiply(ground_matrices(centres, crs)[cell], steps)
+    return np.hypot(*multiply(ground_matrices(centres, crs)[cell], steps).T)
 
 
 def ground_lengths(lines: Lines, crs: str) -> Floats:
     """Each line's length in metres; NaN where it lies outside what the CRS can describe."""
-    lengths = np.hypot(*edge_metres(lines, crs).T)
+    lengths = edge_lengths(lines, crs)
     return np.bincount(lines.owners[lines.point_parts[lines.edges]], lengths, lines.count).astype(float)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,12 +18,6 @@ class Lines:
     sizes: Integers  # vertices in each part
     owners: Integers  # each part's line, ascending
     count: int
-
-    @classmethod
-    def from_paths(cls, paths: Sequence[Floats]) -> Lines:
-        """One single-part line per array of vertices."""
-        points = np.concatenate([np.empty((0, 2)), *paths])
-        return cls(points, np.array([len(path) for path in paths], int), np.arange(len(paths)), len(paths))
 
     @cached_property
     def firsts(self) -> Integers:

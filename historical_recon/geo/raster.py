@@ -292,11 +292,6 @@ class Scan(Raster):
         return table[:, :2], table[:, 2:], self._crs()
 
 
-def pixel_metres(grid: Grid) -> float:
-    """The side of a square of one pixel's ground area, at the centre."""
-    return float(np.sqrt(abs(np.linalg.det(ground_matrices(grid.centre[None], grid.crs)[0] @ grid.matrix))))
-
-
 def _picture_bands(bands: list[gdal.Band]) -> list[gdal.Band]:
     by_meaning = {band.GetColorInterpretation(): band for band in reversed(bands)}
     if all(meaning in by_meaning for meaning in RGB):

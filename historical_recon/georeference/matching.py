@@ -13,8 +13,8 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError
 from ..geo.grid import Grid
-from ..geo.ground import ground_matrices
-from ..geo.raster import Scan, pixel_metres
+from ..geo.ground import ground_matrices, pixel_metres
+from ..geo.raster import Scan
 from ..progress import Progress, Stage
 from .coarse_search import POOLING, Guess, best_guesses
 from .neatline import find_map_area

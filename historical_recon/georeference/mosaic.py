@@ -89,7 +89,7 @@ def write_mosaic(
     with ExitStack() as stack:
         layers = []
         for number, piece in enumerate(pieces):
-            stage = Stage(Stage(progress, 0.05, 0.2), number / len(pieces), (number + 1) / len(pieces))
+            stage = Stage.nth(Stage(progress, 0.05, 0.2), number, len(pieces))
             source = stack.enter_context(in_tiles(Raster(piece.source), path, stage))
             pixels = grid.to_pixels(piece.outline)
             resampler = _resampler(piece.grid, grid, pixels, method, reprojector)

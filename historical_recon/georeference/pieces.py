@@ -12,8 +12,9 @@ from ..arrays import Flags, Floats
 from ..errors import InputError
 from ..geo.crs import Reprojector
 from ..geo.grid import Grid, densify
+from ..geo.ground import pixel_metres
 from ..geo.polygons import ring_mask
-from ..geo.raster import Raster, RasterSource, pixel_metres
+from ..geo.raster import Raster, RasterSource
 from ..progress import Progress
 from ..setup.packages import require
 from .neatline import find_map_area

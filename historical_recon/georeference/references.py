@@ -8,8 +8,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..geo.grid import Grid
+from ..geo.ground import pixel_metres
 from ..geo.lines import Lines
-from ..geo.raster import Raster, pixel_metres
+from ..geo.raster import Raster
 from ..progress import Progress, Stage
 from ..setup.packages import require
 from .neatline import find_map_area

@@ -105,7 +105,7 @@ def refine(pair: Pair, guesses: Sequence[Mapping], level: int, progress: Progres
     for number, look in enumerate(looks):
         if to_rough is None or (number >= CONVINCING_LOOKS and not convincing):
             return None
-        stage = Stage(Stage(progress, 0.2, 1), number / len(looks), (number + 1) / len(looks))
+        stage = Stage.nth(Stage(progress, 0.2, 1), number, len(looks))
         found, moves, window = pair.match(look, to_rough, CLEAR, stage)
         tolerance = look.tolerance * look.level
         agreeing = smooth_consensus(found.places, found.rough, moves < 1.5 * tolerance, tolerance)
@@ -128,7 +128,7 @@ def _looks(level: int) -> list[Look]:
 def _best_start(pair: Pair, guesses: Sequence[Mapping], look: Look, progress: Progress) -> Mapping | None:
     tolerance, starts = look.tolerance * look.level, []
     for number, guess in enumerate(guesses):
-        found = pair.match(look, guess, 1, Stage(progress, number / len(guesses), (number + 1) / len(guesses)))[0]
+        found = pair.match(look, guess, 1, Stage.nth(progress, number, len(guesses)))[0]
         seeds = affine_consensus(found.places, found.rough, tolerance)
         ties = found.subset(smooth_consensus(found.places, found.rough, seeds, tolerance))
         if is_determined(SPLINE, ties.places):

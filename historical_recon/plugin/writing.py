@@ -54,7 +54,7 @@ def write_outputs(outputs: Sequence[Output], feedback: Feedback, progress: Progr
     files_first = sorted(outputs, key=lambda output: output.destination.path is None)
     with ExitStack() as stack:
         for number, output in enumerate(files_first):
-            destination, stage = output.destination, Stage(progress, number / len(outputs), (number + 1) / len(outputs))
+            destination, stage = output.destination, Stage.nth(progress, number, len(outputs))
             if destination.path is None or destination.appends:
                 results[destination.parameter] = _write_through_qgis(output, feedback, stage)
             else:

@@ -39,9 +39,7 @@ class PaperMethod:
         batches = np.array_split(top_down, 1 + len(top_down) * len(offsets) // SAMPLES_PER_BATCH)
         for number, batch in enumerate(batches):
             columns, rows = (centres[batch, axis, None] + across[batch, axis, None] * offsets for axis in (0, 1))
-            grey = raster.sample_grey(
-                columns, rows, Stage(progress, number / len(batches), (number + 1) / len(batches))
-            )
+            grey = raster.sample_grey(columns, rows, Stage.nth(progress, number, len(batches)))
             if case.area.mask is not None:
                 grey[~case.area.holds(columns, rows)] = np.nan
             areas[batch], shown[batch] = gradient_areas(grey[:, :-1]), ~np.isnan(grey[:, -1])

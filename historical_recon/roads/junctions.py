@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Flags, Floats, Integers, expand
-from ..geo.ground import edge_metres
+from ..geo.ground import edge_lengths
 from ..geo.lines import Lines, stations_along
 from ..setup.packages import require
 
@@ -38,10 +38,9 @@ def shared_vertices(lines: Lines, levels: Integers) -> Integers:
     return np.flatnonzero(~is_end & ~repeat & ((branches > 2) | ((ends_elsewhere == 1) & (ends_here == 0))))
 
 
-def _touched_edges(lines: Lines, levels: Integers, crs: str) -> Floats:
+def _touched_edges(lines: Lines, levels: Integers, lengths: Floats) -> Floats:
     """Where a road ends on another's edge with no vertex there, as that edge's vertex plus a fraction."""
-    metres, steps = edge_metres(lines, crs), lines.steps()
-    lengths = np.hypot(*metres.T)
+    steps = lines.steps()
     real = np.flatnonzero(lengths > TOUCH_M)
     if not len(real):
         return np.empty(0)
@@ -69,10 +68,11 @@ def find_cuts(lines: Lines, levels: Integers, crs: str) -> dict[int, Floats]:
 
     Lines that merely cross are not cut: that is how OpenStreetMap draws a bridge.
     """
-    places: Floats = np.unique(np.concatenate([shared_vertices(lines, levels), _touched_edges(lines, levels, crs)]))
+    lengths = edge_lengths(lines, crs)
+    places: Floats = np.unique(np.concatenate([shared_vertices(lines, levels), _touched_edges(lines, levels, lengths)]))
     part = lines.point_parts[places.astype(int)]
     reached = np.zeros(len(lines.points))
-    reached[lines.edges + 1] = np.nan_to_num(np.hypot(*edge_metres(lines, crs).T))
+    reached[lines.edges + 1] = np.nan_to_num(lengths)
     reached = np.cumsum(reached)
     metres = np.interp(places, np.arange(len(reached)), reached) if len(places) else places
     keep = (metres - reached[lines.firsts[part]] > TOUCH_M) & (reached[lines.lasts[part]] - metres > TOUCH_M)

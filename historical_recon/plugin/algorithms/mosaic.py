@@ -12,7 +12,8 @@ from qgis.core import (
 )
 
 from ...geo.crs import same_crs
-from ...geo.raster import Raster, pixel_metres
+from ...geo.ground import pixel_metres
+from ...geo.raster import Raster
 from ...geo.staging import publish, staged
 from ...georeference.mosaic import Blending, usual_feather_m, write_mosaic
 from ...georeference.output_grid import rounded_size

@@ -93,7 +93,7 @@ def fit(votes: Votes, progress: Progress) -> float:
     """How far above chance, in standard deviations, each group of strokes lies on roads when the others align it."""
     reach, everything, total = votes.groups.shape[-1] // 2, votes.groups.sum(axis=0), 0.0
     for number, held_out in enumerate(votes.groups):
-        stage = Stage(progress, number / len(votes.groups), (number + 1) / len(votes.groups))
+        stage = Stage.nth(progress, number, len(votes.groups))
         right, down = (np.rint(_solve(everything - held_out, votes.drift, stage)).astype(int) + reach).transpose(
             2, 0, 1
         )

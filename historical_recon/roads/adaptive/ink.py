@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ...arrays import Flags, Floats
 from ...contract.road_finder import as_ink
 from ...geo.areas import Area
-from ...geo.grid import Grid, Window
-from ...geo.ground import ground_matrices
+from ...geo.grid import Window
+from ...geo.ground import pixel_sides
 from ...geo.raster import Raster
 from ...geo.reduction import read_reduced
 from ...progress import Progress
@@ -53,14 +53,9 @@ class Ink:
         )
 
 
-def pixel_metres(grid: Grid, pixel: Floats) -> Floats:
-    """The ground width and height of the raster's pixels at one place."""
-    return np.hypot(*ground_matrices(grid.to_map(pixel)[None], grid.crs)[0] @ grid.matrix)
-
-
 def read_ink(raster: Raster, area: Area, window: Window, factor: int, progress: Progress) -> Ink:
     cv2, corner = require("cv2"), np.array([window.column, window.row], float)
-    metres = pixel_metres(raster.grid, corner + np.array([window.width, window.height]) / 2)
+    metres = pixel_sides(raster.grid, corner + np.array([window.width, window.height]) / 2)
     pixels = read_reduced(raster, window, factor, progress)
     rows, columns = ((np.arange(count) + 0.5) * factor for count in pixels.valid.shape)
     valid = pixels.valid & area.holds(window.column + columns, window.row + rows[:, None])

@@ -54,7 +54,7 @@ def _second_opinion(view: View, ink: Ink, network: Network, progress: Progress) 
     """
     track, fits = voters(ink, network, view.odds.pixel_m, view.centre), []
     for number, grouped in enumerate((track, track.in_stretches(STRETCH_STATIONS))):
-        stage = Stage(progress, number / 2, (number + 1) / 2)
+        stage = Stage.nth(progress, number, 2)
         votes = gather_votes(view.odds, grouped, ink.size_m, SEARCH_M, Stage(stage, 0, 0.2), KEEN_GROUPS)
         fits.append(fit(votes, Stage(stage, 0.2, 1)))
     return fits[0], fits[1]

@@ -11,11 +11,12 @@ import numpy as np
 
 from ...arrays import Floats, mean_by
 from ...geo.grid import Grid, Window
+from ...geo.ground import pixel_sides
 from ...geo.lines import Lines
 from ...progress import Progress, Stage, usable_cores
 from ..evidence import Case, Evidence
 from ..junctions import shared_vertices
-from .ink import pixel_metres, read_ink
+from .ink import read_ink
 from .network import build_network
 from .panel import displaced, examine_panel
 from .scale import FARTHEST_M, SEARCH_M
@@ -42,9 +43,10 @@ class AdaptiveMethod:
         middles = (np.add(*pixels.part_boxes) / 2).clip(0, grid.size - 1)
         chance, offset, coverage = np.full(parts.count, np.nan), np.full(parts.count, np.nan), np.zeros(parts.count)
         status, moved = np.full(lines.count, None), case.lines.points.copy()
-        panels = list(_panels(grid, pixels.points))
+        metres = pixel_sides(grid, grid.size / 2)
+        panels = list(_panels(grid, metres, pixels.points))
         for number, (low, high, window, factor) in enumerate(panels):
-            stage = Stage(progress, number / len(panels), (number + 1) / len(panels))
+            stage = Stage.nth(progress, number, len(panels))
             corner = np.array([window.column, window.row], float)
             near, local = pixels.near(corner, np.add(corner, [window.width, window.height]))
             own = ((middles[near] >= low) & (middles[near] < high)).all(axis=1)
@@ -63,7 +65,6 @@ class AdaptiveMethod:
             places = displaced(ink.from_pixels(pixels.points[vertices]), found.fields)
             moved[origins[vertices]] = grid.to_map(ink.to_pixels(places))
 
-        metres = pixel_metres(grid, grid.size / 2)
         lengths = np.bincount(
             pixels.point_parts[pixels.edges], np.hypot(*(pixels.steps() * metres).T), parts.count
         ).astype(float)
@@ -77,9 +78,8 @@ class AdaptiveMethod:
         return Evidence(score.clip(0, 1), covered, status, offset_m, moved)
 
 
-def _panels(grid: Grid, pixels: Floats) -> Iterator[tuple[Floats, Floats, Window, int]]:
+def _panels(grid: Grid, metres: Floats, pixels: Floats) -> Iterator[tuple[Floats, Floats, Window, int]]:
     """Each panel's corners, the window that adds its margin, and by how much to reduce it."""
-    metres = pixel_metres(grid, grid.size / 2)
     low, high = pixels.min(axis=0).clip(0, grid.size - 1), (pixels.max(axis=0) + 1).clip(1, grid.size)
     fitting = np.ceil(np.sqrt(np.prod(high - low)) / PANEL_PIXELS)
     factor = int(max(1, FINEST_M // metres.min(), min(fitting, COARSEST_M // metres.min())))

@@ -88,7 +88,8 @@ def examine_panel(
     if np.average(found.old, weights=track.spans) > most_old:
         return failed(mismatch)
     chance = mean_by(track.parts, found.old, count, track.spans)
-    sliver = (coverage(moved) < 0.5) & (np.bincount(track.parts, minlength=count) < LEAST_STATIONS)
+    covered = coverage(moved)
+    sliver = (covered < 0.5) & (np.bincount(track.parts, minlength=count) < LEAST_STATIONS)
     chance[sliver] = np.nan
     if tuning.network_weight:
         chance = np.where(
@@ -97,7 +98,7 @@ def examine_panel(
     chance = _calibrated(chance, tuning.temperature)
     drawn = track.points + track.normals * (found.old * found.offset * step_m)[:, None]
     offset = mean_by(track.parts, np.hypot(*(drawn - true.points[shown]).T), count, track.spans)
-    return Finding(coverage(moved), chance, offset, fields)
+    return Finding(covered, chance, offset, fields)
 
 
 def _calibrated(chance: Floats, temperature: float) -> Floats:

@@ -34,7 +34,7 @@ def best_views(ink: Ink, network: Network, threads: int, progress: Progress) -> 
     sizes = [size for size in PIXEL_SIZES_M if size * MOST_ZOOM >= ink.pixel_m] or [ink.pixel_m / MOST_ZOOM]
     views: list[View] = []
     for number, pixel_m in enumerate(sizes):
-        stage = Stage(progress, number / len(sizes), (number + 1) / len(sizes))
+        stage = Stage.nth(progress, number, len(sizes))
         track = voters(ink, network, pixel_m)
         if not len(track.points):
             continue
