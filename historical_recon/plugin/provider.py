@@ -14,6 +14,7 @@ from .algorithms.mosaic import Mosaic
 from .algorithms.reconstruct_roads import ReconstructRoads
 from .algorithms.score_roads import ScoreRoads
 from .algorithms.warp import Warp
+from .finding_algorithms import FINDING_ALGORITHMS
 
 ALGORITHMS = (
     ReconstructRoads,
@@ -23,6 +24,7 @@ ALGORITHMS = (
     FindGcps,
     FindNeatline,
     Mosaic,
+    *FINDING_ALGORITHMS,
     CheckSetup,
     InstallDependencies,
 )
