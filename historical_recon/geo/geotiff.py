@@ -1,9 +1,9 @@
 """Write a tiled GeoTIFF whose tiles are made on every core, in bounded memory."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ BLOCK = 256
 TILE = 4 * BLOCK
 Tile = tuple[NDArray[Any], Flags]  # bands first, and where they are valid
 Tiles = Generator[tuple[Window, Tile | None], None, None]
+Write = Callable[[Window, Tile], None]
 
 
 def creation_options(layout: Layout, compressed: bool = True) -> list[str]:
@@ -32,24 +33,19 @@ def creation_options(layout: Layout, compressed: bool = True) -> list[str]:
     return options + ["COMPRESS=DEFLATE", "ZLEVEL=1", f"PREDICTOR={predictor}"] * compressed
 
 
-def write_geotiff(
-    path: Path,
-    grid: Grid,
-    layout: Layout,
-    tiles: Tiles,
-    description: str = "",
-    compressed: bool = True,
-) -> int:
-    """What is not valid is masked, so that no value has to stand for nodata. Returns the count of valid pixels."""
+@contextmanager
+def open_geotiff(
+    path: Path, grid: Grid, layout: Layout, description: str = "", compressed: bool = True, nodata: float | None = None
+) -> Iterator[Write]:
+    """What is not valid or not written is masked, so that no colour has to stand for it, unless `nodata` is given."""
     options = [*creation_options(layout, compressed), f"NUM_THREADS={min(usable_cores(), MOST_THREADS)}"]
-    remedy, shown = "check that the disk has room, or choose another folder", 0
+    remedy = "check that the disk has room, or choose another folder"
     with (
         gdal_errors(OutputError, f"'{path.name}' cannot be written", remedy),
         gdal.config_option("GDAL_TIFF_INTERNAL_MASK", "YES"),
         gdal.GetDriverByName("GTiff").Create(
             str(path), grid.width, grid.height, len(layout.meanings), layout.data_type, options
         ) as file,
-        closing(tiles),
     ):
         file.SetGeoTransform(grid.geotransform)
         if grid.crs:
@@ -57,16 +53,41 @@ def write_geotiff(
         file.SetMetadataItem("TIFFTAG_IMAGEDESCRIPTION", description)
         for number, meaning in enumerate(layout.meanings, start=1):
             file.GetRasterBand(number).SetColorInterpretation(meaning)
-        file.CreateMaskBand(gdal.GMF_PER_DATASET)
-        mask = file.GetRasterBand(1).GetMaskBand()
+        if nodata is None:
+            file.CreateMaskBand(gdal.GMF_PER_DATASET)
+        else:
+            file.GetRasterBand(1).SetNoDataValue(nodata)  # a GeoTIFF has one for all bands
+
+        def write(window: Window, tile: Tile) -> None:
+            values, valid = tile
+            if nodata is None:
+                mask = file.GetRasterBand(1).GetMaskBand()
+                mask.WriteArray(valid * np.uint8(255), window.column, window.row)
+                mask.FlushCache()
+            else:
+                values = np.where(valid, values, values.dtype.type(nodata))
+            file.WriteArray(values, window.column, window.row)
+            file.FlushCache()  # or GDAL's block cache grows to 5% of the machine's memory
+
+        yield write
+
+
+def write_geotiff(
+    path: Path,
+    grid: Grid,
+    layout: Layout,
+    tiles: Tiles,
+    description: str = "",
+    compressed: bool = True,
+    nodata: float | None = None,
+) -> int:
+    """Returns the count of valid pixels."""
+    shown = 0
+    with open_geotiff(path, grid, layout, description, compressed, nodata) as write, closing(tiles):
         for window, tile in tiles:
             if tile is not None:
-                values, valid = tile
-                file.WriteArray(values, window.column, window.row)
-                mask.WriteArray(valid * np.uint8(255), window.column, window.row)
-                shown += int(np.count_nonzero(valid))
-                file.FlushCache()  # or GDAL's block cache grows to 5% of the machine's memory
-                mask.FlushCache()
+                write(window, tile)
+                shown += int(np.count_nonzero(tile[1]))
     return shown
 
 

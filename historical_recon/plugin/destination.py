@@ -20,6 +20,7 @@ from ..errors import OutputError
 from ..geo.containers import feature_counts, is_existing_container
 from ..geo.staging import check_writable
 from .inputs import Origin
+from .styles import Style, style_on_load
 
 MAKERS_MARK = "Made by Historical Reconstruction"
 # Others lose attributes, or have no NULL and would turn "unknown" into "later".
@@ -100,10 +101,12 @@ class FileDestination:
     options: QgsProcessingOutputLayerDefinition | None
     provenance: str
 
-    def load_raster_on_completion(self, context: QgsProcessingContext) -> None:
+    def load_raster_on_completion(self, context: QgsProcessingContext, style: Style | None = None) -> None:
         load_on_completion(
             context, str(self.path), self.parameter, self.title, self.options, QgsProcessingUtils.LayerHint.Raster
         )
+        if style:
+            style_on_load(context, str(self.path), style)
 
 
 def load_on_completion(

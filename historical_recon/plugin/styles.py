@@ -22,7 +22,7 @@ from qgis.PyQt.QtGui import QColor
 
 HISTORICAL, LATER, UNKNOWN = "#d7191c", "#0072b2", "#808080"
 SCORE_CLASSES = 5
-Style = Callable[[QgsVectorLayer], None]
+Style = Callable[[QgsMapLayer], None]
 
 _waiting: set[object] = set()  # QGIS holds only a post-processor's C++ half, which alone styles nothing
 
@@ -37,13 +37,9 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> None:
         _waiting.discard(self)
-        if isinstance(layer, QgsVectorLayer) and layer.geometryType() == _geometry_of(self.style):
+        if layer.isSpatial():  # a CSV or a workbook has no geometry to draw
             self.style(layer)
             layer.triggerRepaint()
-
-
-def _geometry_of(style: Style) -> Qgis.GeometryType:
-    return Qgis.GeometryType.Polygon if style is style_outline else Qgis.GeometryType.Line
 
 
 def style_on_load(context: QgsProcessingContext, source: str, style: Style) -> None:
