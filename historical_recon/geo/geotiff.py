@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,7 @@ BLOCK = 256
 TILE = 4 * BLOCK
 Tile = tuple[NDArray[Any], Flags]  # bands first, and where they are valid
 Tiles = Generator[tuple[Window, Tile | None], None, None]
+Made = TypeVar("Made")
 Write = Callable[[Window, Tile], None]
 
 
@@ -34,11 +35,7 @@ def creation_options(layout: Layout, compressed: bool = True) -> list[str]:
 
 
 @contextmanager
-def open_geotiff(
-    path: Path, grid: Grid, layout: Layout, description: str = "", compressed: bool = True, nodata: float | None = None
-) -> Iterator[Write]:
-    """What is not valid or not written is masked, so that no colour has to stand for it, unless `nodata` is given."""
-    options = [*creation_options(layout, compressed), f"NUM_THREADS={min(usable_cores(), MOST_THREADS)}"]
+def _create(path: Path, grid: Grid, layout: Layout, options: list[str]) -> Iterator[gdal.Dataset]:
     remedy = "check that the disk has room, or choose another folder"
     with (
         gdal_errors(OutputError, f"'{path.name}' cannot be written", remedy),
@@ -50,9 +47,25 @@ def open_geotiff(
         file.SetGeoTransform(grid.geotransform)
         if grid.crs:
             file.SetSpatialRef(spatial_reference(grid.crs))
-        file.SetMetadataItem("TIFFTAG_IMAGEDESCRIPTION", description)
         for number, meaning in enumerate(layout.meanings, start=1):
             file.GetRasterBand(number).SetColorInterpretation(meaning)
+        yield file
+
+
+def write_small_geotiff(path: Path, grid: Grid, layout: Layout, values: NDArray[Any]) -> None:
+    """With no mask, so that any program reads it."""
+    with _create(path, grid, layout, creation_options(layout)) as file:
+        file.WriteArray(values)
+
+
+@contextmanager
+def open_geotiff(
+    path: Path, grid: Grid, layout: Layout, description: str = "", compressed: bool = True, nodata: float | None = None
+) -> Iterator[Write]:
+    """What is not valid or not written is masked, so that no colour has to stand for it, unless `nodata` is given."""
+    options = [*creation_options(layout, compressed), f"NUM_THREADS={min(usable_cores(), MOST_THREADS)}"]
+    with _create(path, grid, layout, options) as file:
+        file.SetMetadataItem("TIFFTAG_IMAGEDESCRIPTION", description)
         if nodata is None:
             file.CreateMaskBand(gdal.GMF_PER_DATASET)
         else:
@@ -91,11 +104,13 @@ def write_geotiff(
     return shown
 
 
-def rendered(render: Callable[[Window], Tile | None], windows: Sequence[Window], progress: Progress) -> Tiles:
+def rendered(
+    render: Callable[[Window], Made], windows: Sequence[Window], progress: Progress, most_threads: int = MOST_THREADS
+) -> Generator[tuple[Window, Made], None, None]:
     """Tiles in the order of their windows, made a few ahead on every core."""
-    threads = min(usable_cores(), MOST_THREADS)
+    threads = min(usable_cores(), most_threads)
     pool = ThreadPoolExecutor(threads)
-    ahead: deque[Future[Tile | None]] = deque()
+    ahead: deque[Future[Made]] = deque()
     try:
         for done, window in enumerate(windows):
             progress.advance(done / len(windows))

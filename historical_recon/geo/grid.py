@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Flags, Floats, Integers
 
@@ -25,6 +27,25 @@ class Window:
     def slices(self) -> tuple[slice, slice]:
         """Rows, then columns."""
         return slice(self.row, self.row + self.height), slice(self.column, self.column + self.width)
+
+    def grown(self, margin: int) -> Window:
+        return Window(self.column - margin, self.row - margin, self.width + 2 * margin, self.height + 2 * margin)
+
+    def within(self, other: Window) -> Window | None:
+        """The part that the two have in common, if any."""
+        column, row = max(self.column, other.column), max(self.row, other.row)
+        width = min(self.column + self.width, other.column + other.width) - column
+        height = min(self.row + self.height, other.row + other.height) - row
+        return Window(column, row, width, height) if width > 0 and height > 0 else None
+
+    def relative_to(self, other: Window) -> Window:
+        return Window(self.column - other.column, self.row - other.row, self.width, self.height)
+
+    def padded_to(self, whole: Window, values: NDArray[Any], valid: Flags) -> tuple[NDArray[Any], Flags]:
+        """This window's bands, in a window around it whose other pixels are not valid."""
+        top, left = self.row - whole.row, self.column - whole.column
+        edges = [(top, whole.height - self.height - top), (left, whole.width - self.width - left)]
+        return np.pad(values, [(0, 0), *edges]), np.pad(valid, edges)
 
     def tiles(self, width: int, height: int) -> list[Window]:
         """Row by row. Those at the far edges may be smaller."""
@@ -75,6 +96,10 @@ class Grid:
     @property
     def window(self) -> Window:
         return Window(0, 0, self.width, self.height)
+
+    def part(self, window: Window) -> Grid:
+        (x, y), terms = self.to_map(np.array([window.column, window.row], float)).tolist(), self.geotransform
+        return Grid(window.width, window.height, (x, terms[1], terms[2], y, terms[4], terms[5]), self.crs)
 
     @property
     def is_rotated(self) -> bool:

@@ -78,6 +78,20 @@ def publish(draft: Path, target: Path) -> None:
                 raise
 
 
+def publish_folder(draft: Path, target: Path) -> None:
+    """Put a staged folder in the place of `target`, and of all that it holds."""
+    with _writing(target):
+        earlier = Path(tempfile.mkdtemp(dir=draft.parent)) / target.name
+        if target.exists():
+            os.replace(target, earlier)
+        try:
+            os.replace(draft, target)
+        except OSError:
+            if earlier.exists():
+                os.replace(earlier, target)
+            raise
+
+
 def _move(source: Path, destination: Path) -> None:
     if source.is_file():
         with source.open("rb+") as file:  # on Windows this also finds a file that another program holds

@@ -143,6 +143,20 @@ class Call:
             name, self.algorithm.parameterDefinition(name).description(), path, options, self._provenance()
         )
 
+    def optional_file_destination(self, name: str, *suffixes: str) -> FileDestination | None:
+        return self.file_destination(name, *suffixes) if self.given(name) else None
+
+    def folder_destination(self, name: str) -> FileDestination:
+        path = Path(self._output_text(name)[0]).expanduser().resolve()
+        if path.is_file():
+            raise OutputError(f"'{path}' is a file, and {name} is a folder: choose another name.")
+        for _, origin in self._inputs:
+            if origin.path and Path(origin.path).resolve().is_relative_to(path):
+                raise OutputError(f"'{path}' holds the input '{origin.label}': choose a new folder.")
+        if not path.exists():
+            check_writable(path)
+        return FileDestination(name, "", path, None, self._provenance())
+
     def _output_text(self, name: str) -> tuple[str, QgsProcessingOutputLayerDefinition | None]:
         definition, value = self.algorithm.parameterDefinition(name), self.parameters.get(name)
         options = value if isinstance(value, QgsProcessingOutputLayerDefinition) else None

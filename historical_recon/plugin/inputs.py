@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -106,13 +106,16 @@ class VectorInput:
 
     def read(self, progress: Progress, within: QgsRectangle | None = None) -> list[QgsFeature]:
         """Every feature, valid or not. They are kept, since a second pass may not give the same ones."""
+        return list(self.stream(progress, within))
+
+    def stream(self, progress: Progress, within: QgsRectangle | None = None) -> Iterator[QgsFeature]:
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
         features = self._source.getFeatures(
             QgsFeatureRequest() if within is None else QgsFeatureRequest(within), unchecked
         )
         problem = f"'{self.name}' cannot be read to its end, and may be damaged or cut short"
         with reported_failures(InputError, problem, "copy or download it again"):
-            return list(reporting(features, self._expected, progress))
+            yield from reporting(features, self._expected, progress)
 
 
 def column(features: Iterable[QgsFeature], index: int) -> list[object]:

@@ -7,6 +7,7 @@ from ..version import VERSION
 from .algorithm import ICON
 from .algorithms.binarize import Binarize
 from .algorithms.check_setup import CheckSetup
+from .algorithms.export_tiles import ExportTiles
 from .algorithms.find_gcps import FindGcps
 from .algorithms.find_neatline import FindNeatline
 from .algorithms.install_dependencies import InstallDependencies
@@ -24,6 +25,7 @@ ALGORITHMS = (
     FindGcps,
     FindNeatline,
     Mosaic,
+    ExportTiles,
     *FINDING_ALGORITHMS,
     CheckSetup,
     InstallDependencies,

@@ -1,0 +1,1 @@
+"""Aerial photographs: training tiles, the tiled engine, colour and footprints."""

@@ -1,0 +1,153 @@
+"""A photograph as the models see it: 8-bit, without its film border, on a grid of their resolution."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePath
+
+import numpy as np
+from numpy.typing import NDArray
+from osgeo import gdal
+
+from ..arrays import Flags, Floats
+from ..contract.normalisation import Tone, as_grey
+from ..errors import InputError
+from ..geo.crs import Reprojector, same_crs
+from ..geo.geotiff import TILE, Tile, rendered
+from ..geo.grid import Grid, Window
+from ..geo.ground import pixel_sides
+from ..geo.polygons import ring_mask
+from ..geo.raster import Raster, RasterSource, ThreadRasters
+from ..geo.resampling import Resampler, in_tiles, shrinkage_of
+from ..geo.thumbnail import shrink
+from ..georeference.film_border import inside_dark_border
+from ..georeference.neatline import LEAST_PIXELS, THUMBNAIL_PIXELS
+from ..georeference.output_grid import grid_over, north_up
+from ..progress import Progress, Stage
+
+SAME_RESOLUTION = 0.02  # resampling would blur more than so small a difference in scale matters
+BRIGHTEST_SHARE, PROBE_PIXELS = 0.9999, 512
+Picture = tuple[NDArray[np.uint8], Flags]  # one band or three, first, and where they are valid
+
+
+class Photograph:
+    """Its methods may be called from several threads."""
+
+    def __init__(self, source: RasterSource, name: str, rasters: ThreadRasters) -> None:
+        self._source, self._rasters, self.name = source, rasters, name
+        raster = rasters[source]
+        self.grid, self.band_count, self._gain = raster.grid, raster.band_count, _gain(raster)
+        self.border: Floats | None = None  # its inner edge, in pixels
+        self.tone = Tone.of(np.zeros((self.band_count, 0), np.float32))
+
+    def survey(self, cut_border: bool, progress: Progress) -> None:
+        """Find the border and the tone, in one pass."""
+        factor = -(-max(self.grid.width, self.grid.height) // THUMBNAIL_PIXELS)
+        factor = min(factor, self.grid.width, self.grid.height)
+        rows, columns, side = self.grid.height // factor, self.grid.width // factor, factor * max(1, TILE // factor)
+
+        def reduce(window: Window) -> Tile:
+            bands, valid = self.read_bordered(window)
+            mean, whole = shrink(bands[len(bands) // 2], valid, factor)
+            return np.concatenate([bands[:, ::factor, ::factor], mean[None], whole[None]]), valid[::factor, ::factor]
+
+        planes, valid = np.zeros((self.band_count + 2, rows, columns), np.uint8), np.zeros((rows, columns), bool)
+        for window, tile in rendered(reduce, Window(0, 0, columns * factor, rows * factor).tiles(side, side), progress):
+            if tile:
+                place = Window(window.column // factor, window.row // factor, *tile[1].shape[::-1]).slices
+                planes[(slice(None), *place)], valid[place] = tile
+        if cut_border and min(rows, columns) >= LEAST_PIXELS and planes[-1].sum() >= LEAST_PIXELS**2:
+            ring = inside_dark_border(planes[-2], planes[-1] > 0)
+            if ring is not None:
+                self.border, valid = ring * factor, valid & ring_mask(ring, valid.shape)
+        if not valid.any():
+            raise InputError(f"The raster '{self.name}' holds no data: check its nodata value.")
+        self.tone = Tone.of(planes[:-2, valid].astype(np.float32))
+
+    def read_bordered(self, window: Window) -> Picture:
+        raster = self._rasters[self._source]
+        if self._gain == 1:
+            return raster.read_bytes(window)
+        pixels = raster.read(window)
+        return (pixels.values * self._gain + 0.5).clip(0, 255).astype(np.uint8), pixels.valid
+
+    def inside_border(self, window: Window) -> Flags:
+        if self.border is None:
+            return np.ones((window.height, window.width), bool)
+        return ring_mask(self.border - [window.column, window.row], (window.height, window.width))
+
+    def read(self, window: Window) -> Picture:
+        bands, valid = self.read_bordered(window)
+        return bands, valid if self.border is None else valid & self.inside_border(window)
+
+    def resample(self, resampler: Resampler, window: Window) -> Picture | None:
+        return resampler.render(self._rasters[self._source], window, self.read)
+
+
+@contextmanager
+def open_photograph(source: RasterSource, cut_border: bool, beside: Path, progress: Progress) -> Iterator[Photograph]:
+    """A JPEG or a striped file is copied, for the while, to the folder of `beside`."""
+    with (
+        in_tiles(Raster(source), beside.with_name("tiled.tif"), Stage(progress, 0, 0.5)) as quick,
+        ThreadRasters(Raster) as rasters,
+    ):
+        photograph = Photograph(quick, PurePath(source.path).name, rasters)
+        photograph.survey(cut_border, Stage(progress, 0.5, 1))
+        yield photograph
+
+
+def _gain(raster: Raster) -> float:
+    """A sensor that uses a small part of its 16 bits would leave only a few of 8."""
+    if raster.layout.data_type == gdal.GDT_Byte:
+        return 1
+    pixels = raster.overview(PROBE_PIXELS)
+    shown = as_grey(pixels.values)[0][pixels.valid]
+    brightest = float(np.quantile(shown, BRIGHTEST_SHARE)) if shown.size else 0
+    return 255 / brightest if 0 < brightest < 128 else 1
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A photograph on a north-up grid."""
+
+    photograph: Photograph
+    grid: Grid
+    reprojector: Reprojector
+
+    @classmethod
+    def at(cls, photograph: Photograph, resolution_m: float, crs: str = "") -> View:
+        """On the photograph's own grid, if that will do."""
+        own, reprojector = photograph.grid, Reprojector()
+        upright = not own.is_rotated and own.geotransform[1] > 0 > own.geotransform[5]
+        fits = np.allclose(pixel_sides(own, own.size / 2), resolution_m, rtol=SAME_RESOLUTION, atol=0)
+        if upright and fits and (not crs or same_crs(crs, own.crs)):
+            return cls(photograph, own, reprojector)
+        outline = reprojector.move(own.to_map(own.outline(16)), own.crs, crs or own.crs)
+        model = north_up(outline, crs or own.crs, resolution_m)
+        return cls(photograph, grid_over(outline, model, own.size.prod()), reprojector)
+
+    @property
+    def is_resampled(self) -> bool:
+        return self.grid != self.photograph.grid
+
+    @cached_property
+    def _resampler(self) -> Resampler:
+        own = self.photograph.grid
+
+        def to_source(pixels: Floats) -> Floats:
+            return own.to_pixels(self.reprojector.move(self.grid.to_map(pixels), self.grid.crs, own.crs))
+
+        return Resampler(to_source, "cubic", shrinkage_of(to_source, self.grid.size[None] / 2))
+
+    def read(self, window: Window) -> Picture | None:
+        """The window may reach beyond the grid. None where it shows nothing."""
+        if self.is_resampled:
+            picture = self.photograph.resample(self._resampler, window)
+        elif part := window.within(self.grid.window):
+            picture = part.padded_to(window, *self.photograph.read(part))
+        else:
+            return None
+        return picture if picture and picture[1].any() else None

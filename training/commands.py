@@ -1,0 +1,142 @@
+"""What each subcommand does."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+
+from lightning import seed_everything
+
+from historical_recon.contract.description import ANY, COLORIZED, COLORIZER, GREY, RGB, SEGMENTER, Description
+from historical_recon.errors import InputError, OutputError
+
+from . import presets
+from .data.later_footprints import without_later_buildings
+from .data.loading import Sources, has_colour, load_scenes
+from .data.scene import BLOCK, Scene
+from .data.split import Split, split_by_area
+from .export import export
+from .fitting import Hardware, fit
+from .lessons.colorizing import Colorizing
+from .lessons.lesson import Course, Lesson
+from .lessons.segmenting import Segmenting
+from .output import write_json
+from .presets import Recipe
+from .weights import MODEL, STARTERS, Trained
+
+REPORT = "report.json"
+IMAGENET_CREDIT = "Encoder pretrained on ImageNet"
+
+
+def train(options: Namespace) -> None:
+    task = options.command
+    labelled = task == SEGMENTER
+    recipe = _recipe(options, presets.SEGMENTER_RECIPES if labelled else presets.COLORIZER_RECIPES)
+    blueprint, description = presets.BLUEPRINTS[task, options.preset], presets.DESCRIPTIONS[task, options.preset]
+    blueprint = replace(blueprint, encoder=options.encoder or blueprint.encoder)
+    if labelled:
+        blueprint = replace(blueprint, architecture=options.architecture)
+        description = replace(description, input_kind=options.input or description.input_kind)
+    scenes = load_scenes(Sources(options.data, options.department, options.resolution), labelled)
+    colorizer = colorizer_for(description, options.colorizer if labelled else None, scenes[0].resolution_m)
+    credits = (IMAGENET_CREDIT,) * bool(options.pretrained and blueprint.encoder)
+    description = _trained_on(replace(description, credits=credits), scenes, colorizer, options.credit)
+    split = split_by_area(scenes, recipe.validation_share, labelled, recipe.seed)
+    trained = Trained.new(blueprint, description, options.pretrained)
+    course = Course(trained, split, recipe, options.out, options.workers, colorizer)
+    _teach(Segmenting(course) if labelled else Colorizing(course), options)
+
+
+def finetune(options: Namespace) -> None:
+    start = options.start or STARTERS[SEGMENTER]
+    if options.out.resolve() in (start.resolve(), start.resolve().parent):
+        raise OutputError(f"'{options.out}' holds the weights to start from: choose another --out.")
+    trained = Trained.load(start, SEGMENTER)
+    recipe, description = _recipe(options, presets.FINETUNING_RECIPES), trained.description
+    scenes = load_scenes(Sources(options.data, options.department, description.resolution_m), labelled=True)
+    colorizer = colorizer_for(description, options.colorizer, description.resolution_m)
+    for network in (trained, colorizer):
+        if network:
+            network.network.to(Hardware(options.device).accelerator())
+    later = [scene for scene in scenes if _has_later_footprints(scene, options.footprints)]
+    notes = {}
+    if later:
+        sifted = without_later_buildings(later, trained.model(colorizer))
+        scenes = [sifted.scenes[later.index(scene)] if scene in later else scene for scene in scenes]
+        notes = {"doubted_share": sifted.doubted_share}
+        print(f"{sifted.doubted_share:.0%} of the footprints' area is left out, as it may not yet have been built.")
+    if description.input_kind == ANY and not any(map(has_colour, scenes)):
+        description = replace(description, input_kind=GREY)  # it will forget colour
+    trained = replace(trained, description=_trained_on(description, scenes, colorizer, options.credit))
+    split = split_by_area(scenes, recipe.validation_share, True, recipe.seed)
+    _teach(Segmenting(Course(trained, split, recipe, options.out, options.workers, colorizer, True)), options, notes)
+
+
+def export_weights(options: Namespace) -> None:
+    trained = Trained.load(options.weights)
+    if options.out.suffix == ".safetensors":
+        trained.save(options.out, options.half)
+        print(f"Wrote '{options.out}'.")
+    elif options.out.suffix == ".onnx":
+        print(f"Wrote '{options.out}'. It is within {export(trained, options.out, options.half):.1g} of PyTorch.")
+    else:
+        raise OutputError(f"'{options.out}' does not end in .onnx or .safetensors: change its ending.")
+
+
+def colorizer_for(description: Description, weights: Path | None, resolution_m: float) -> Trained | None:
+    if description.input_kind != COLORIZED:
+        if weights:
+            raise InputError(f"The segmenter takes {description.input_kind} input: leave out --colorizer.")
+        return None
+    colorizer = Trained.load(weights or STARTERS[COLORIZER], COLORIZER)
+    description.check_colorizer(colorizer.description, resolution_m, "give it as --colorizer")
+    return colorizer
+
+
+def _has_later_footprints(scene: Scene, stated: str | None) -> bool:
+    """Masks without a manifest were made for their images."""
+    return stated == "today" if stated else bool(scene.manifest and not scene.manifest.drawn_on_image)
+
+
+def _recipe(options: Namespace, recipes: dict[str, Recipe]) -> Recipe:
+    chosen = {field.name: value for field in fields(Recipe) if (value := vars(options).get(field.name)) is not None}
+    recipe = replace(recipes[options.preset], **chosen)
+    seed_everything(recipe.seed, verbose=False)
+    return recipe
+
+
+def _trained_on(
+    description: Description, scenes: Sequence[Scene], colorizer: Trained | None, credits: Sequence[str]
+) -> Description:
+    for scene in scenes:
+        if description.input_kind == RGB and not has_colour(scene):
+            raise InputError(f"The tiles of '{scene.name}' are grey, and the segmenter takes RGB: use another input.")
+    names = dict.fromkeys([*description.data, *(scene.name.partition("/")[0] for scene in scenes)])
+    credited = dict.fromkeys([*description.credits, *(scene.credit for scene in scenes), *credits])
+    return replace(
+        description,
+        resolution_m=scenes[0].resolution_m,
+        data=tuple(names),
+        credits=tuple(filter(None, credited)),
+        colorizer=colorizer.description.identity if colorizer else "",
+    )
+
+
+def _areas(split: Split) -> dict[str, int]:
+    return {"training": sum(len(scene.blocks) for scene in split.training), "validation": len(split.validation)}
+
+
+def _teach(lesson: Lesson, options: Namespace, notes: dict[str, float] | None = None) -> None:
+    blocks, folder = _areas(lesson.course.split), lesson.course.folder
+    print(f"Blocks of {BLOCK} pixels: {blocks['training']} for training, {blocks['validation']} held out.")
+    if not fit(lesson, Hardware(options.device, options.devices, options.nodes, options.precision)):
+        return
+    export(Trained.load(folder), folder / MODEL)
+    before = {"before": lesson.before} if lesson.before else {}
+    write_json(folder / REPORT, {**before, "best": lesson.best, "blocks": blocks, **(notes or {})})
+    measure, best = lesson.MEASURE, lesson.best
+    change = f"went from {lesson.before[measure]:.3f} to" if before else "is"
+    print(f"On held-out ground, {measure} {change} {best[measure]:.3f}.")
+    if not best["epoch"]:
+        print("No epoch did better than the start, so the model is the one that you began with.")
+    print(f"In QGIS, choose '{folder / MODEL}' as the model.")

@@ -1,0 +1,1 @@
+"""From folders of tiles to batches of crops."""

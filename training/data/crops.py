@@ -1,0 +1,126 @@
+"""An endless, seeded supply of augmented crops. A crop depends on its number alone, so that a run can resume."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from torch.utils.data import Dataset, Sampler
+
+from historical_recon.contract.colour import chroma_of
+from historical_recon.contract.description import ANY, COLORIZER, RGB, Description
+from historical_recon.contract.normalisation import Bands, Tone
+from historical_recon.contract.prediction import network_input
+
+from .film import PAPER_GRAIN, Emulsion, aged, with_grain
+from .scene import BLOCK, BUILT, NO_DATA, OPEN, Scene, label_counts
+from .split import spots_of
+
+COLOUR_SHARE = 0.3  # of the crops for a segmenter of both kinds: film is the harder one
+OWN_TONE_SHARE = 0.15  # as if the crop were the whole photograph, which may be all field or all town
+COUNTRY_WEIGHT, TOWN_SHARE = 0.15, 0.15
+TONE_PIXELS = 512
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """The default is the paper's: flips, quarter turns, and grain on synthetic grey."""
+
+    film_share: float = 0
+    film_strength: float = 1
+    zoom: float = 1  # at most, either way. Above 1, crops are also turned by any angle.
+    favours_buildings: bool = False
+
+
+class Crops(Dataset):
+    """`input` for the network, its `target`, each pixel's `weight`, and the `image` and `tone` behind the input."""
+
+    def __init__(
+        self, scenes: Sequence[Scene], description: Description, side: int, augmentation: Augmentation, seed: int
+    ) -> None:
+        self.description, self.side, self.augmentation, self.seed = description, side, augmentation, seed
+        self.labelled = description.task != COLORIZER
+        self.spots = spots_of(scenes, self.labelled)
+        counts = np.array([label_counts(scene.blocks[key]) for scene, key in self.spots])
+        usable = counts[:, : BUILT + 1 if self.labelled else NO_DATA].sum(axis=1)
+        self.pixels = int(usable.sum())
+        if augmentation.favours_buildings:
+            usable = COUNTRY_WEIGHT * usable + np.minimum(counts[:, BUILT] / TOWN_SHARE, usable)
+        self._chances = np.cumsum(usable) / usable.sum()
+
+    def __getitem__(self, number: int) -> dict[str, np.ndarray]:
+        generator = np.random.default_rng([self.seed, number])
+        scene, image, shares = self._cut(generator)
+        valid = shares[..., 2] > 0.99
+        developed, tone = self._develop(scene, image, valid, generator)
+        labelled = shares[..., 0] + shares[..., 1]
+        if self.labelled:
+            target, weight = (shares[..., 1] / np.maximum(labelled, 1e-6))[None], labelled * valid
+        else:
+            target, weight = chroma_of(255 * image.transpose(2, 0, 1)), valid.astype(np.float32)
+        return {
+            "input": network_input(self.description, developed, valid, tone),
+            "target": np.ascontiguousarray(target),
+            "weight": weight[None],
+            "image": np.repeat(developed, 3 // len(developed), axis=0),
+            "valid": valid,
+            "tone": np.array([tone.grey().means[0], tone.deviation], np.float32),
+        }
+
+    def _cut(self, generator: Generator) -> tuple[Scene, Bands, Bands]:
+        """The image, and the shares of each pixel that are open, built and valid."""
+        scene, key = self.spots[min(np.searchsorted(self._chances, generator.random()), len(self.spots) - 1)]
+        usable = np.flatnonzero(scene.blocks[key][..., -1] <= (BUILT if self.labelled else NO_DATA - 1))
+        row, column = divmod(int(usable[generator.integers(len(usable))]), BLOCK)
+        zoom, turn = 1.0, 90.0 * generator.integers(4)
+        if self.augmentation.zoom > 1 and generator.random() < 0.75:  # the others stay as sharp as they are
+            zoom, turn = self.augmentation.zoom ** generator.uniform(-1, 1), generator.uniform(0, 360)
+        reach = math.ceil(self.side / 2 / zoom * (abs(math.cos(math.radians(turn))) + abs(math.sin(math.radians(turn)))))
+        reach += 2
+        square = scene.read(key[0] * BLOCK + row - reach, key[1] * BLOCK + column - reach, 2 * reach)
+        square = square[:, :: generator.choice([-1, 1])]
+        matrix = cv2.getRotationMatrix2D((reach - 0.5, reach - 0.5), turn, zoom)
+        matrix[:, 2] += self.side / 2 - reach
+        labels, size = square[..., -1], (self.side, self.side)
+        shares = np.dstack([labels == OPEN, labels == BUILT, labels != NO_DATA]) * np.uint8(255)
+        image = cv2.warpAffine(np.ascontiguousarray(square[..., :-1]), matrix, size, flags=cv2.INTER_CUBIC)
+        return scene, np.atleast_3d(image) / np.float32(255), cv2.warpAffine(shares, matrix, size) / np.float32(255)
+
+    def _develop(self, scene: Scene, image: Bands, valid: np.ndarray, generator: Generator) -> tuple[Bands, Tone]:
+        kind, bands = self.description.input_kind, scene.band_count
+        grey = kind != RGB and (kind != ANY or generator.random() > COLOUR_SHARE)
+        as_film = generator.random() < self.augmentation.film_share
+        brightness = float(scene.tone.grey().means[0]) / 255
+        emulsion = Emulsion.random(generator, bands, grey, brightness) if as_film else Emulsion.neutral(bands, grey)
+        sample = scene.sample[:, generator.integers(scene.sample.shape[1], size=TONE_PIXELS)].T / np.float32(255)
+        tone = Tone.of(255 * emulsion.expose(sample).T)
+        image = emulsion.expose(np.where(valid[..., None], image, sample.mean(axis=0)))
+        if as_film:
+            strength = self.augmentation.film_strength * (1 if grey else 0.6)
+            image = aged(image, generator, tone.deviation / 255, strength)
+        elif grey and bands == 3:
+            image = with_grain(image, generator, PAPER_GRAIN * (generator.random() if self.augmentation.film_share else 1))
+        developed = (255 * image.transpose(2, 0, 1)).astype(np.float32)
+        own_tone = as_film and generator.random() < OWN_TONE_SHARE
+        return developed, Tone.of(developed[:, valid]) if own_tone else tone
+
+
+class CropNumbers(Sampler):
+    """New crops for every epoch and every process."""
+
+    def __init__(self, count: int, rank: int, processes: int) -> None:
+        self.count, self.rank, self.processes, self.epoch = count, rank, processes, 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[int]:
+        first = (self.epoch * self.processes + self.rank) * self.count
+        return iter(range(first, first + self.count))

@@ -1,0 +1,112 @@
+"""Read and check every tile before training starts."""
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+from historical_recon.errors import InputError
+from historical_recon.progress import usable_cores
+
+from .layouts import Listing, find_listings
+from .masks import mask_reader
+from .scene import BLOCK, BUILT, Joiner, Scene, label_counts
+from .tile_files import Place, TileFile, read_tile
+
+USUAL_RESOLUTION_M = 1.0
+RESOLUTION_TOLERANCE = 0.02
+LEAST_COLOUR = 2.0  # the deviation of the differences between bands, which JPEG leaves below this in a grey scan
+UNPLACED_GAP = 4 * BLOCK
+
+
+@dataclass(frozen=True)
+class Sources:
+    folders: Sequence[Path]
+    departments: Sequence[str] = ()
+    resolution_m: float | None = None  # if none, that of the first exported folder, or 1 m
+
+
+def load_scenes(sources: Sources, labelled: bool, with_tests: bool = False) -> list[Scene]:
+    """With `labelled`, for a segmenter; otherwise for a colorizer, which needs colour and no masks."""
+    found = [listing for folder in sources.folders for listing in find_listings(folder, sources.departments, with_tests)]
+    listings = list({listing.folder.resolve(): listing for listing in found}.values())
+    stated = [listing.manifest.resolution_m for listing in listings if listing.manifest]
+    resolution_m = sources.resolution_m or (stated[0] if stated else USUAL_RESOLUTION_M)
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        scenes = list(pool.map(lambda listing: _join(listing, resolution_m, labelled), listings))
+    if labelled and not any(label_counts(block)[BUILT] for scene in scenes for block in scene.blocks.values()):
+        raise InputError(f"No mask in '{listings[0].folder}' marks a building: check the footprints and their CRS.")
+    for scene in scenes if not labelled else ():
+        if not has_colour(scene):
+            raise InputError(f"The tiles of '{scene.name}' are grey: a colorizer needs colour images.")
+    return scenes
+
+
+def has_colour(scene: Scene) -> bool:
+    return scene.band_count == 3 and float(np.diff(scene.sample, axis=0).std(axis=1).max()) >= LEAST_COLOUR
+
+
+def check_same_ground_same_crs(scenes: Sequence[Scene]) -> None:
+    """Held-out ground is known by its coordinates."""
+    placed = [(scene.name, scene.manifest) for scene in scenes if scene.manifest and scene.manifest.degrees]
+    for (name, one), (other_name, other) in combinations(placed, 2):
+        low, high = np.maximum(one.degrees[:2], other.degrees[:2]), np.minimum(one.degrees[2:], other.degrees[2:])
+        if one.crs != other.crs and (low < high).all():
+            raise InputError(
+                f"'{name}' and '{other_name}' show the same ground in different CRSs, so validation ground would "
+                "leak into training: reproject one image to the other's CRS, and export it again."
+            )
+
+
+def _join(listing: Listing, resolution_m: float, labelled: bool) -> Scene:
+    read_mask = mask_reader(listing) if labelled else None
+    first = _read_image(listing.pairs[0][0])
+    pixel_m = listing.manifest.resolution_m if listing.manifest else first.place.pixel if first.place else resolution_m
+    factor = max(1, round(resolution_m / pixel_m))
+    if not math.isclose(factor * pixel_m, resolution_m, rel_tol=RESOLUTION_TOLERANCE):
+        raise InputError(
+            f"The tiles in '{listing.folder}' have pixels of {pixel_m:g} m, which cannot be joined to "
+            f"{resolution_m:g} m: export them at {resolution_m:g} m with 'Export training tiles'."
+        )
+    joiner, next_left = Joiner(factor), 0
+    for path, mask in listing.pairs:
+        tile = _read_image(path)
+        if _kind(tile) != _kind(first):
+            raise InputError(
+                f"The tile '{path}' is {_kind(tile)}, and '{listing.pairs[0][0].name}' is {_kind(first)}: "
+                "put them in separate folders."
+            )
+        built = known = np.zeros_like(tile.valid)
+        if read_mask:
+            if mask is None:
+                raise InputError(f"The image '{path}' has no mask: add one, or export the tiles with footprints.")
+            built, known = read_mask(mask)
+            if built.shape != tile.valid.shape:
+                raise InputError(
+                    f"The mask '{mask}' has {built.shape[1]} by {len(built)} pixels, and its image "
+                    f"{tile.valid.shape[1]} by {len(tile.valid)}: make them the same size."
+                )
+        # A tile that does not say where it lies is put in a row, far from the others.
+        place = tile.place or Place(next_left, 0, 1)
+        next_left += -(-tile.valid.shape[1] // BLOCK) * BLOCK + UNPLACED_GAP
+        top, left = round(-place.north / place.pixel), round(place.west / place.pixel)
+        joiner.add(top, left, tile.bands, tile.valid, built, known)
+    if not (blocks := joiner.blocks()):
+        raise InputError(f"The tiles in '{listing.folder}' hold no data: check the image's nodata value.")
+    return Scene(listing.name, resolution_m, blocks, listing.credit, listing.manifest)
+
+
+def _read_image(path: Path) -> TileFile:
+    tile = read_tile(path)
+    if tile.bands.dtype != np.uint8:
+        raise InputError(f"The tile '{path}' is not 8-bit: make the tiles with 'Export training tiles'.")
+    return TileFile(tile.bands[..., : 3 if tile.bands.shape[2] >= 3 else 1], tile.valid, tile.place)
+
+
+def _kind(tile: TileFile) -> str:
+    place = f"with pixels of {tile.place.pixel:.3g}" if tile.place else "not georeferenced"
+    return f"{'RGB' if tile.bands.shape[2] == 3 else 'grey'} and {place}"

@@ -1,0 +1,52 @@
+"""What the values in a folder's masks mean."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from historical_recon.arrays import Flags
+from historical_recon.contract.tile_folder import BUILDING, OPEN_GROUND, UNLABELLED
+from historical_recon.errors import InputError
+
+from .layouts import Listing
+from .tile_files import read_tile
+
+KNOWN_VALUES = {OPEN_GROUND, 1, UNLABELLED, BUILDING}
+MaskReader = Callable[[Path], tuple[Flags, Flags]]  # where it is built, and where it is labelled
+
+
+def mask_reader(listing: Listing) -> MaskReader:
+    flair = listing.flair_building
+    building = _building_value(listing) if flair is None else flair
+
+    def read(path: Path) -> tuple[Flags, Flags]:
+        values = _values(path)
+        built = values == building
+        return built, built | (values == OPEN_GROUND) if flair is None else np.ones_like(built)
+
+    return read
+
+
+def _values(path: Path) -> NDArray[Any]:
+    return read_tile(path).bands[..., 0]
+
+
+def _building_value(listing: Listing) -> int:
+    """255, or 1 in a folder that has 1s. There 255 is unlabelled, if any one mask shows that by having both."""
+    held = {mask: set(np.unique(_values(mask)).tolist()) for _, mask in listing.pairs if mask}
+    for mask, values in held.items():
+        if strange := values - KNOWN_VALUES:
+            raise InputError(
+                f"The mask '{mask}' holds the value {min(strange):g}: use 0 for open ground, 255 or 1 for buildings "
+                "and 128 for unlabelled ground, and save it without smoothing, as PNG or TIFF."
+            )
+    ones, whites = ([mask for mask, values in held.items() if value in values] for value in (1, BUILDING))
+    if ones and whites and not set(ones) & set(whites):
+        raise InputError(
+            f"The mask '{ones[0]}' holds 1 and '{whites[0].name}' holds 255, which could be a building or unlabelled "
+            "ground: mark buildings in one way throughout the folder."
+        )
+    return 1 if ones else BUILDING

@@ -1,0 +1,110 @@
+"""One image's tiles, joined again, so that a crop can lie anywhere and no ground is held twice."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from historical_recon.arrays import Flags
+from historical_recon.contract.normalisation import Bands, Tone
+from historical_recon.contract.tile_folder import Manifest
+
+BLOCK = 256
+OPEN, BUILT, UNKNOWN, NO_DATA = range(4)
+SAMPLE_PIXELS = 2**18
+Key = tuple[int, int]  # a block's row and column, counted from the CRS's origin
+Bytes = NDArray[np.uint8]  # rows, columns, and the image's bands with a last one of labels
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    name: str
+    resolution_m: float
+    blocks: dict[Key, Bytes]
+    credit: str = ""
+    manifest: Manifest | None = None
+
+    @cached_property
+    def band_count(self) -> int:
+        return int(next(iter(self.blocks.values())).shape[2]) - 1
+
+    @cached_property
+    def sample(self) -> Bands:
+        """Bands by valid pixels, from all over the scene."""
+        step = max(1, len(self.blocks) * BLOCK**2 // SAMPLE_PIXELS) | 1  # odd, so that it passes every column
+        pixels = np.concatenate([block.reshape(BLOCK**2, -1)[::step] for block in self.blocks.values()])
+        return pixels[pixels[:, -1] != NO_DATA, :-1].T.astype(np.float32)
+
+    @cached_property
+    def tone(self) -> Tone:
+        return Tone.of(self.sample)
+
+    def read(self, top: int, left: int, side: int) -> Bytes:
+        square = np.zeros((side, side, self.band_count + 1), np.uint8)
+        square[..., -1] = NO_DATA
+        for key, in_block, in_square in _overlaps(top, left, side, side):
+            if key in self.blocks:
+                square[in_square] = self.blocks[key][in_block]
+        return square
+
+    def around(self, key: Key, margin: int) -> tuple[Bands, Bytes]:
+        """A block's bands and labels, with its surroundings."""
+        square = self.read(key[0] * BLOCK - margin, key[1] * BLOCK - margin, BLOCK + 2 * margin)
+        return square[..., :-1].transpose(2, 0, 1).astype(np.float32), square[..., -1]
+
+
+def label_counts(block: Bytes) -> NDArray[np.int64]:
+    return np.bincount(block[..., -1].ravel(), minlength=NO_DATA + 1)
+
+
+def _overlaps(
+    top: int, left: int, height: int, width: int
+) -> Iterator[tuple[Key, tuple[slice, slice], tuple[slice, slice]]]:
+    """Each block that a rectangle meets, and their common part in the block and in the rectangle."""
+
+    def spans(start: int, length: int) -> Iterator[tuple[int, slice, slice]]:
+        for index in range(start // BLOCK, (start + length - 1) // BLOCK + 1):
+            low, high = max(start, index * BLOCK), min(start + length, (index + 1) * BLOCK)
+            yield index, slice(low - index * BLOCK, high - index * BLOCK), slice(low - start, high - start)
+
+    for rows, columns in product(spans(top, height), spans(left, width)):
+        yield (rows[0], columns[0]), (rows[1], columns[1]), (rows[2], columns[2])
+
+
+@dataclass
+class Joiner:
+    """Averages every `factor` by `factor` pixels of the tiles that it is given, across their edges too."""
+
+    factor: int
+    _sums: dict[Key, NDArray[np.uint16]] = field(default_factory=dict)
+
+    def add(self, top: int, left: int, image: Bytes, valid: Flags, built: Flags, labelled: Flags) -> None:
+        shares = np.dstack([valid, labelled & valid, built & labelled & valid]) * np.uint8(255)
+        planes = [image * valid[..., None], shares]
+        if self.factor > 1:
+            before = (top % self.factor, left % self.factor)
+            edges = [(start, -(start + side) % self.factor) for start, side in zip(before, valid.shape, strict=True)]
+            scale = {"fx": 1 / self.factor, "fy": 1 / self.factor, "interpolation": cv2.INTER_AREA}
+            planes = [cv2.resize(np.pad(part, [*edges, (0, 0)]), None, **scale) for part in planes]
+        stack = np.dstack(planes)
+        for key, in_block, in_tile in _overlaps(top // self.factor, left // self.factor, *stack.shape[:2]):
+            if key not in self._sums:
+                self._sums[key] = np.zeros((BLOCK, BLOCK, stack.shape[2]), np.uint16)
+            self._sums[key][in_block] += stack[in_tile]
+
+    def blocks(self) -> dict[Key, Bytes]:
+        blocks = {}
+        for key in sorted(self._sums):
+            sums = self._sums.pop(key).astype(np.float32)
+            valid, labelled, built = sums[..., -3:].transpose(2, 0, 1)
+            labels = np.select([valid < 128, labelled < 128, 2 * built >= labelled], [NO_DATA, UNKNOWN, BUILT], OPEN)
+            if (labels != NO_DATA).any():
+                image = (sums[..., :-3] * (255 / np.maximum(valid, 1))[..., None] + 0.5).clip(0, 255)
+                blocks[key] = np.dstack([image, labels]).astype(np.uint8)
+        return blocks

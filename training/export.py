@@ -1,0 +1,87 @@
+"""A trained network as one self-describing ONNX file."""
+
+import io
+import json
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import numpy_helper
+
+from historical_recon.contract.description import SEGMENTER, SIDE_STEP, Description
+from historical_recon.errors import OutputError
+from historical_recon.setup.packages import require
+
+from .output import write_whole
+from .weights import HALF_MOST, Answer, Trained
+
+OPSET = 17
+CHECK_SHAPES = ((1, 4, 4), (2, 3, 6))  # batch, then sides in steps
+TOLERANCE, HALF_TOLERANCE = 1e-3, 2e-2  # of the answer's range
+
+
+def export(trained: Trained, path: Path, half: bool = False) -> float:
+    """Returns the largest difference from PyTorch. With `half`, weights are stored in 16 bits and used in 32."""
+    network, description = Answer(trained.network.cpu()).eval(), trained.description
+    generator = torch.Generator().manual_seed(0)
+    trials = [
+        torch.rand(batch, description.bands, rows * SIDE_STEP, columns * SIDE_STEP, generator=generator)
+        for batch, rows, columns in CHECK_SHAPES
+    ]
+    output, buffer = "building" if description.task == SEGMENTER else "chroma", io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of what tracing might miss, which the second shape checks
+        torch.onnx.export(
+            network,
+            (trials[0],),
+            buffer,
+            input_names=["image"],
+            output_names=[output],
+            dynamic_axes={name: {0: "batch", 2: "rows", 3: "columns"} for name in ("image", output)},
+            opset_version=OPSET,
+            dynamo=False,  # the newer exporter starts at opset 18
+        )
+    model = onnx.load_from_string(buffer.getvalue())
+    if half:
+        _halve(model.graph)
+    onnx.helper.set_model_props(model, trained.metadata() | _deepness_keys(description))
+    onnx.checker.check_model(model)
+    content = model.SerializeToString()
+    session = require("onnxruntime").InferenceSession(content, providers=["CPUExecutionProvider"])
+    worst = 0.0
+    for trial in trials:
+        with torch.no_grad():
+            expected = network(trial).numpy()
+        difference = float(np.abs(session.run(None, {"image": trial.numpy()})[0] - expected).max())
+        if not difference <= (HALF_TOLERANCE if half else TOLERANCE) * max(1, np.abs(expected).max()):
+            raise OutputError(f"'{path}' would differ from the trained network by {difference:.2g}, so it is not written.")
+        worst = max(worst, difference)
+    write_whole(path, content)
+    return worst
+
+
+def _halve(graph: onnx.GraphProto) -> None:
+    for tensor in graph.initializer:
+        values = numpy_helper.to_array(tensor)
+        if values.dtype == np.float32 and values.ndim > 1 and np.abs(values).max() < HALF_MOST:
+            cast = onnx.helper.make_node("Cast", [f"{tensor.name}_half"], [tensor.name], to=onnx.TensorProto.FLOAT)
+            tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), cast.input[0]))
+            graph.node.insert(0, cast)
+
+
+def _deepness_keys(description: Description) -> dict[str, str]:
+    if description.task != SEGMENTER:
+        return {}
+    keys = {
+        "model_type": "Segmentor",
+        "class_names": {"0": "background", "1": "building"},
+        "resolution": round(100 * description.resolution_m, 3),
+        "tile_size": description.tile,
+        "tiles_overlap": round(100 * description.overlap / description.tile),
+        "standardization_mean": [0, 0, 0],
+        "standardization_std": [1, 1, 1],
+        "seg_thresh": description.threshold,
+    }
+    return {key: json.dumps(value) for key, value in keys.items()}

@@ -1,0 +1,1 @@
+"""How each network learns, as Lightning modules."""

@@ -1,0 +1,13 @@
+"""What it takes to build a network again, as it is stored with the weights."""
+
+from dataclasses import dataclass
+
+UNET_PLUS_PLUS, PIX2PIX = "unet++", "pix2pix"
+SEGMENTERS = (UNET_PLUS_PLUS, "segformer", "deeplabv3+", "fpn")
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    architecture: str
+    encoder: str  # as segmentation_models_pytorch names it; none for Pix2Pix's own
+    slim: bool  # four levels and a narrow decoder, where the architecture allows it

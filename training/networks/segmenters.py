@@ -1,0 +1,66 @@
+"""Building segmenters. Each gives a list of log odds: the answer, then any that only supervise training."""
+
+import segmentation_models_pytorch as smp
+from segmentation_models_pytorch.decoders.unetplusplus.decoder import UnetPlusPlusDecoder
+from torch import Tensor, nn
+
+from .blueprint import Blueprint
+from .parts import centred, make_encoder
+
+SLIM_SKIPS, SLIM_DECODER, WIDE_DECODER = (16, 32, 64), (64, 32, 32, 32), (256, 128, 64, 32, 16)
+PEERS = {"segformer": smp.Segformer, "deeplabv3+": smp.DeepLabV3Plus, "fpn": smp.FPN}
+
+
+def _doubling_head(channels: int) -> nn.Module:
+    """Four pixels for each one of a node at half resolution."""
+    return nn.Sequential(nn.Conv2d(channels, 4, 1), nn.PixelShuffle(2))
+
+
+class UnetPlusPlus(nn.Module):
+    """The library's nested decoder, with deep supervision: a loss on each node of its top row."""
+
+    def __init__(self, blueprint: Blueprint, pretrained: bool) -> None:
+        super().__init__()
+        widths = SLIM_DECODER if blueprint.slim else WIDE_DECODER
+        self.encoder = make_encoder(blueprint.encoder, 3, len(widths), pretrained)
+        channels = list(self.encoder.out_channels)
+        self.narrowing = nn.ModuleList(nn.Identity() for _ in channels)
+        for level, width in enumerate(SLIM_SKIPS if blueprint.slim else (), start=1):
+            self.narrowing[level] = nn.Conv2d(channels[level], width, 1)
+            channels[level] = width
+        self.decoder = UnetPlusPlusDecoder(channels, widths, len(widths))
+        top = len(widths) - 2
+        if blueprint.slim:  # convolutions at full resolution would take a third of the time
+            self.decoder.blocks[f"x_0_{top + 1}"] = nn.Identity()
+        self.head = _doubling_head(widths[-1]) if blueprint.slim else nn.Conv2d(widths[-1], 1, 3, padding=1)
+        self._supervised = [f"x_{node}_{top}" for node in range(int(blueprint.slim), top + 1)]
+        self.side_heads = nn.ModuleList(
+            _doubling_head(self.decoder.blocks[name].conv2[0].out_channels) for name in self._supervised
+        )
+
+    def forward(self, image: Tensor) -> list[Tensor]:
+        features = [narrow(level) for narrow, level in zip(self.narrowing, self.encoder(centred(image)), strict=True)]
+        sides: list[Tensor] = []
+        hooks = [
+            self.decoder.blocks[name].register_forward_hook(lambda _, __, node, head=head: sides.append(head(node)))
+            for name, head in zip(self._supervised, self.side_heads, strict=True)
+            if self.training
+        ]
+        answer = self.head(self.decoder(features))
+        for hook in hooks:
+            hook.remove()
+        return [answer, *sides]
+
+
+class Peer(nn.Module):
+    """An architecture of the paper's comparison, as the library has it."""
+
+    def __init__(self, blueprint: Blueprint, pretrained: bool) -> None:
+        super().__init__()
+        encoder = make_encoder(blueprint.encoder, 3, 5, pretrained)
+        whole = PEERS[blueprint.architecture](blueprint.encoder, encoder_weights=None)
+        whole.encoder.load_state_dict(encoder.state_dict())
+        self.encoder, self.decoder, self.head = whole.encoder, whole.decoder, whole.segmentation_head
+
+    def forward(self, image: Tensor) -> list[Tensor]:
+        return [self.head(self.decoder(self.encoder(centred(image))))]

@@ -1,0 +1,55 @@
+"""`paper` has the aerial paper's sizes and settings. `compact` trains usefully on a CPU, and made the starters."""
+
+from dataclasses import dataclass, replace
+
+from historical_recon.contract.description import ANY, BY_IMAGE, BY_TILE, COLORIZED, COLORIZER, GREY, SEGMENTER
+from historical_recon.contract.description import Description
+
+from .data.crops import Augmentation
+from .networks.blueprint import PIX2PIX, UNET_PLUS_PLUS, Blueprint
+
+PAPER, COMPACT = PRESETS = ("paper", "compact")
+CONSTANT, PLATEAU, LINEAR, COSINE = "constant", "plateau", "linear", "cosine"
+RESNET = "tu-resnet18.a1_in1k"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    crop: int
+    batch: int  # for each process
+    epochs: int
+    steps: int | None  # for each epoch; if none, as many as cover the training ground once
+    learning_rate: float
+    schedule: str
+    augmentation: Augmentation
+    validation_share: float
+    weight_decay: float = 0
+    frozen_share: float = 0  # of the epochs, in which the decoder learns alone
+    keeps_statistics: bool = False  # of batch normalisation, which a few masked tiles would distort
+    seed: int = 0
+
+
+FILM = Augmentation(film_share=0.8, zoom=1.35, favours_buildings=True)
+_PAPER_SEGMENTER = Recipe(512, 16, 100, None, 1e-4, PLATEAU, Augmentation(), 0.2)
+SEGMENTER_RECIPES = {PAPER: _PAPER_SEGMENTER, COMPACT: Recipe(160, 8, 30, 500, 1.5e-3, COSINE, FILM, 0.05, 0.05)}
+COLORIZER_RECIPES = {
+    PAPER: Recipe(512, 16, 100, None, 2e-4, LINEAR, Augmentation(), 0.2),
+    COMPACT: Recipe(160, 8, 14, 500, 1e-3, COSINE, Augmentation(0.4, 0.8, 1.2), 0.05),
+}
+FINETUNING_RECIPES = {
+    PAPER: replace(_PAPER_SEGMENTER, epochs=50, learning_rate=1e-5, schedule=CONSTANT, frozen_share=0.4),
+    COMPACT: Recipe(160, 8, 10, 120, 4e-4, COSINE, Augmentation(0.5, 0.5, 1.15, True), 0.15, 0.05, 0.1, True),
+}
+
+BLUEPRINTS = {
+    (SEGMENTER, PAPER): Blueprint(UNET_PLUS_PLUS, "efficientnet-b5", slim=False),
+    (SEGMENTER, COMPACT): Blueprint(UNET_PLUS_PLUS, RESNET, slim=True),
+    (COLORIZER, PAPER): Blueprint(PIX2PIX, "", slim=False),
+    (COLORIZER, COMPACT): Blueprint(PIX2PIX, RESNET, slim=True),
+}
+DESCRIPTIONS = {
+    (SEGMENTER, PAPER): Description(SEGMENTER, COLORIZED, BY_TILE, 1, 512, 128),
+    (SEGMENTER, COMPACT): Description(SEGMENTER, ANY, BY_IMAGE, 1, 768, 96),
+    (COLORIZER, PAPER): Description(COLORIZER, GREY, BY_TILE, 1, 512, 128),
+    (COLORIZER, COMPACT): Description(COLORIZER, GREY, BY_IMAGE, 1, 512, 128),
+}

@@ -1,0 +1,106 @@
+"""A network with its description, and the files that hold one. None of them can run code as it loads."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import pickle  # for its error alone
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from historical_recon.contract.description import COLORIZER, SEGMENTER, Description
+from historical_recon.contract.normalisation import Bands
+from historical_recon.contract.prediction import Model
+from historical_recon.errors import InputError
+
+from .networks.blueprint import PIX2PIX, UNET_PLUS_PLUS, Blueprint
+from .networks.pix2pix import Generator
+from .networks.segmenters import Peer, UnetPlusPlus
+from .output import write_whole
+
+STARTERS = {task: Path(__file__).parent / "starters" / f"{task}.safetensors" for task in (COLORIZER, SEGMENTER)}
+BEST, LAST, MODEL = "best.safetensors", "last.ckpt", "model.onnx"
+HALF_MOST = torch.finfo(torch.float16).max
+
+
+class Answer(nn.Module):
+    """A network as the contract has it: chroma, or one probability."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, image: Tensor) -> Tensor:
+        result = self.network(image)
+        return result[0].float().sigmoid() if isinstance(result, list) else result
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    network: nn.Module
+    blueprint: Blueprint
+    description: Description
+
+    @classmethod
+    def new(cls, blueprint: Blueprint, description: Description, pretrained: bool) -> Trained:
+        kind = {PIX2PIX: Generator, UNET_PLUS_PLUS: UnetPlusPlus}.get(blueprint.architecture, Peer)
+        return cls(kind(blueprint, pretrained).to(memory_format=torch.channels_last), blueprint, description)
+
+    @classmethod
+    def load(cls, path: Path, task: str | None = None) -> Trained:
+        """Of weights, of a checkpoint, or the best of a run's folder."""
+        path = path / BEST if path.is_dir() else path
+        if not path.is_file():
+            raise InputError(f"The weights '{path}' were not found: check the name.")
+        try:
+            metadata, state = _read(path)
+            description = Description.from_metadata(metadata, str(path))
+            trained = cls.new(Blueprint(**json.loads(metadata["blueprint"])), description, pretrained=False)
+            trained.network.load_state_dict(state)
+        except (SafetensorError, pickle.UnpicklingError, RuntimeError, KeyError, EOFError, OSError) as error:
+            raise InputError(
+                f"'{path}' is damaged, or holds no weights from this command: give a run's folder, or its {BEST}."
+            ) from error
+        if task and description.task != task:
+            raise InputError(f"'{path}' is a {description.task}, and a {task} is needed: give other weights.")
+        return trained
+
+    def metadata(self) -> dict[str, str]:
+        digest = hashlib.sha256()
+        for tensor in self.network.state_dict().values():
+            digest.update(tensor.cpu().half().numpy().tobytes())
+        described = replace(self.description, identity=digest.hexdigest()[:16]).to_metadata()
+        return described | {"blueprint": json.dumps(asdict(self.blueprint))}
+
+    def save(self, path: Path, half: bool = False) -> None:
+        def stored(tensor: Tensor) -> Tensor:
+            halved = half and tensor.dim() > 1 and tensor.abs().max() < HALF_MOST
+            return (tensor.half() if halved else tensor).cpu().contiguous()
+
+        state = {name: stored(tensor) for name, tensor in self.network.state_dict().items()}
+        write_whole(path, save(state, self.metadata()))
+
+    def model(self, colorizer: Trained | None = None) -> Model:
+        """It runs wherever the network is, and leaves that in evaluation mode."""
+
+        def run(tile: Bands) -> Bands:
+            batch = torch.from_numpy(tile)[None].to(next(self.network.parameters()).device)
+            with torch.no_grad():
+                answer = Answer(self.network).eval()(batch.contiguous(memory_format=torch.channels_last))
+            return answer[0].float().cpu().numpy()
+
+        return Model(self.description, run, colorizer.model() if colorizer else None)
+
+
+def _read(path: Path) -> tuple[dict[str, str], dict[str, Tensor]]:
+    if path.suffix == ".ckpt":
+        checkpoint = torch.load(path, "cpu", weights_only=True)
+        state = {key.removeprefix("network."): value for key, value in checkpoint["state_dict"].items()}
+        return checkpoint["metadata"], {key: value for key, value in state.items() if key in checkpoint["network"]}
+    with safe_open(path, "pt") as file:
+        return file.metadata() or {}, {name: file.get_tensor(name) for name in list(file.keys())}
