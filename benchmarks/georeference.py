@@ -4,7 +4,14 @@ import shutil
 
 from osgeo import gdal
 
-from . import georeference_matching, georeference_neatlines, georeference_points, georeference_speed
+from . import (
+    georeference_checks,
+    georeference_gauge,
+    georeference_matching,
+    georeference_neatlines,
+    georeference_points,
+    georeference_speed,
+)
 from .georeference_running import DATA, FOLDER
 from .measuring import SHARED
 
@@ -20,6 +27,8 @@ def main() -> None:
         georeference_points.real_files()
         georeference_neatlines.main()
         georeference_matching.main()
+        georeference_gauge.main()
+        georeference_checks.main()
     else:
         print(f"\n{SHARED} is absent, so nothing is measured on real data.")
     georeference_speed.main()

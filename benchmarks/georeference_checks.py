@@ -1,90 +1,82 @@
-"""The error of found points at windows that the fit did not use, measured by code that the matcher does not share.
+"""The error of `findgcps` and `warp` together, at windows of the reference that `findgcps` was never shown.
 
-Decades change most windows beyond recognition, and those peak anywhere. So a window counts only if its peak is
-clearer than those of 99% of pairs of unrelated windows.
+A quarter of the windows at a time are blanked in the reference. Points are found on the rest, the frame is warped by
+them with the default transform, and the gauge reads the shift that remains in the blanked windows.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from historical_recon.arrays import Flags, Floats
-from historical_recon.geo.grid import Window
+from historical_recon.arrays import Floats
+from historical_recon.errors import InputError
+from historical_recon.geo.crs import Reprojector
+from historical_recon.geo.grid import Grid, Window
 from historical_recon.geo.raster import Raster, RasterSource, Scan
+from historical_recon.georeference.matching import find_points
 from historical_recon.georeference.placement import AUTOMATIC, Placement, place
 from historical_recon.georeference.points import ControlPoints
+from historical_recon.georeference.references import RasterReference
+from historical_recon.georeference.rough_placement import from_georeferencing
 from historical_recon.georeference.warping import warp
 from historical_recon.progress import SILENT
+from synthetic.scans import save_scan
 
-from .georeference_running import FOLDER
+from .georeference_gauge import CUES, SEARCHED, WINDOW, read_grey, recognised, shifts, whole_windows
+from .georeference_running import FOLDER, raw_frames, title
+from .tables import heading, row
 
-WINDOW, REACH = 200, 15  # pixels of 1 m
-DECOYS, BEATEN = 500, 0.99
-FOLDS = ((0, 0), (0, 1), (1, 0), (1, 1))
-
-
-def _strength(grey: Floats) -> Floats:
-    strength = np.sqrt(np.hypot(*np.gradient(grey)))
-    return np.asarray(strength - cv2.blur(strength, (13, 13)), np.float32)
+LIMIT_M = 2
 
 
-def _direction(grey: Floats) -> Floats:
-    down, right = np.gradient(grey)
-    energy = np.atleast_3d(right**2 + down**2 + 1)
-    return np.asarray(np.dstack([right**2 - down**2, 2 * right * down]) / energy, np.float32)
-
-
-MEASURES = {"direction": _direction, "strength": _strength}
-
-
-@dataclass(frozen=True)
-class Check:
-    errors: Floats
-    clear: Flags
-
-    def __str__(self) -> str:
-        median = f"{np.median(self.errors[self.clear]):.2f} m" if self.clear.any() else "unknown"
-        return f"{median} at {self.clear.sum()} clear; {(self.errors <= 2).sum()} of all {len(self.errors)} within 2 m"
+def main() -> None:
+    heading(
+        "Error at windows that findgcps was not shown",
+        *("Frame", "Cue", "Windows", "Recognised", "Median", "90th percentile", f"Within {LIMIT_M} m"),
+    )
+    for frame, reference in raw_frames():
+        try:
+            by_cue = held_out_shifts(frame, reference)
+        except InputError as error:
+            row(title(frame), f"FAILED: {error}")
+            continue
+        for cue, readings in zip(CUES, by_cue, strict=True):
+            errors = np.hypot(*readings[recognised(readings)].T)
+            quantiles = (f"{value:.2f} m" for value in np.quantile(errors, (0.5, 0.9)))
+            row(title(frame), cue.__name__, len(readings), len(errors), *quantiles, (errors <= LIMIT_M).sum())
 
 
 def placed(scan: Path, points: ControlPoints) -> Placement:
     return place(points, Scan(RasterSource(str(scan))).grid, AUTOMATIC, False, SILENT)
 
 
-def held_out_errors(frame: Path, reference: Path, points: ControlPoints) -> list[Check]:
-    """Each quarter of the windows in turn loses its points, and the rest warp the frame."""
-    grid, fixed, pairs = Raster(RasterSource(str(reference))).grid, _grey(reference), []
-    cells = grid.to_pixels(points.ground) // WINDOW
-    for fold in FOLDS:
-        placement = placed(frame, points.subset((cells % 2 != fold).any(axis=1)))
-        warp(Scan(RasterSource(str(frame))), placement, grid, "cubic", FOLDER / "fold.tif", "", SILENT)
-        moving = _grey(FOLDER / "fold.tif")
-        for window in Window(0, 0, grid.width // WINDOW * WINDOW, grid.height // WINDOW * WINDOW).tiles(WINDOW, WINDOW):
-            pair = np.array([fixed[window.slices], moving[window.slices]])
-            if (window.column // WINDOW % 2, window.row // WINDOW % 2) == fold and np.isfinite(pair).all():
-                pairs.append(pair)
-    random, checks = np.random.default_rng(0), []
-    decoys = [random.choice(len(pairs), 2, replace=False) for _ in range(DECOYS)]
-    for measure in MEASURES.values():
-        now, then = zip(*([measure(cv2.GaussianBlur(grey, (0, 0), 1)) for grey in pair] for pair in pairs), strict=True)
-        errors, clarity = np.array(list(map(_shift, now, then))).T
-        chance = np.quantile([_shift(now[first], then[second])[1] for first, second in decoys], BEATEN)
-        checks.append(Check(errors, clarity > chance))
-    return checks
+def held_out_shifts(frame: Path, reference: Path) -> Floats:
+    """By cue and window, for the windows that the frame covers."""
+    grid, now, readings = Raster(RasterSource(str(reference))).grid, read_grey(reference), []
+    for fold in product((0, 1), repeat=2):
+        hidden = [at for at in whole_windows(now) if (at.column // WINDOW % 2, at.row // WINDOW % 2) == fold]
+        then = _warped(frame, _blanked(now, grid, hidden), grid)
+        covered = [at for at in hidden if np.isfinite(then[SEARCHED:, SEARCHED:][at.slices]).all()]
+        readings.append([shifts(now, then, covered, cue) for cue in CUES])
+    return np.concatenate(readings, axis=1)
 
 
-def _grey(path: Path) -> Floats:
-    raster = Raster(RasterSource(str(path)))
-    return raster.read(raster.grid.window).grey()
+def _blanked(grey: Floats, grid: Grid, windows: list[Window]) -> Raster:
+    shown = grey.copy()
+    for window in windows:
+        shown[window.slices] = np.nan
+    return Raster(RasterSource(str(save_scan(FOLDER / "blanked.tif", shown, grid.geotransform, grid.crs))))
 
 
-def _shift(fixed: Floats, moving: Floats) -> tuple[float, float]:
-    """How far the peak lies from the middle, and its height over the best that is more than 4 px from it."""
-    surface = cv2.matchTemplate(fixed, moving[REACH:-REACH, REACH:-REACH], cv2.TM_CCOEFF_NORMED)
-    fine = cv2.resize(surface - np.median(surface), None, fx=5, fy=5, interpolation=cv2.INTER_CUBIC)
-    offsets = (np.indices(fine.shape) - len(fine) // 2) / 5
-    peak = offsets.reshape(2, -1)[:, fine.argmax()]
-    rest = fine[np.hypot(*(offsets - peak[:, None, None])) > 4]
-    return float(np.hypot(*peak)), float(fine.max() / max(rest.max(), 1e-6))
+def _warped(frame: Path, reference: Raster, grid: Grid) -> Floats:
+    """On the grid, with a margin for the gauge."""
+    scan = Scan(RasterSource(str(frame)))
+    rough = from_georeferencing(scan, grid.crs, Reprojector())
+    found = find_points(scan, rough, RasterReference(reference), None, SILENT)
+    points = ControlPoints(frame.name, np.arange(len(found.pixels)) + 1, found.pixels, found.ground, grid.crs)
+    terms = np.column_stack([grid.to_map(np.full(2, -SEARCHED)), grid.matrix]).ravel().tolist()
+    wider = replace(grid, width=grid.width + 2 * SEARCHED, height=grid.height + 2 * SEARCHED, geotransform=tuple(terms))
+    warp(scan, placed(frame, points), wider, "cubic", FOLDER / "fold.tif", "", SILENT)
+    return read_grey(FOLDER / "fold.tif")

@@ -1,4 +1,4 @@
-"""`findgcps` on real film: accuracy at windows that the fit did not use, known warps, bad placements, false pairs."""
+"""`findgcps` on real film: points and time, bad placements, known warps, and false pairs."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -16,29 +16,26 @@ from historical_recon.georeference.scan_positions import locate
 from synthetic.fields import smooth_shift
 from synthetic.scans import bent, displaced, save_scan
 
-from .georeference_checks import MEASURES, held_out_errors, placed
-from .georeference_running import DATA, FOLDER, refusal
+from .georeference_checks import placed
+from .georeference_running import DATA, FOLDER, raw_frames, refusal, title
 from .measuring import Cost, command, measure
 from .tables import heading, row
 
-SITES = {"montbard": "2010.tif", "saint_mande": "2011.tif"}
 # Bearing of the shift, turn and scale.
 BAD_PLACEMENTS = ((45, 10, 1.1), (225, -10, 0.9))
 
 
 def main() -> None:
-    frames = [(path, path.parents[1] / SITES[path.parents[1].name]) for path in sorted(DATA.glob("film/*/raw/*.jpg"))]
+    frames = raw_frames()
     heading(
         "Raw frames on their site's colour image",
         *("Frame", "Points", "Cost"),
-        *(f"Median error by edge {name}" for name in MEASURES),
         "Put 300 m, 10 degrees and 10% off, both ways: points, median change, time",
     )
     for frame, reference in frames:
         points, cost = _find(frame, reference)
-        checks = held_out_errors(frame, reference, points)
         retries = [_from_bad_placement(frame, reference, points, *bad) for bad in BAD_PLACEMENTS]
-        row(_title(frame), len(points), cost, *checks, "; ".join(retries))
+        row(title(frame), len(points), cost, "; ".join(retries))
     heading("A known warp of a registered film image", "Image", "Reference", "Points", "Median error", "95% within")
     for site, year, reference_name in [
         ("montbard", 1990, "1990.tif"),
@@ -51,11 +48,7 @@ def main() -> None:
     for (frame, _), (other, reference) in zip(frames, reversed(frames), strict=True):
         shift = Scan(RasterSource(str(other))).grid.centre - Scan(RasterSource(str(frame))).grid.centre
         message = refusal("findgcps", INPUT=_moved(frame, shift), REFERENCE=reference, OUTPUT=FOLDER / "false.points")
-        row(_title(frame), f"Refused: {message.partition(',')[0]}" if message else "ACCEPTED")
-
-
-def _title(frame: Path) -> str:
-    return f"{frame.parents[1].name} {frame.stem}"
+        row(title(frame), f"Refused: {message.partition(',')[0]}" if message else "ACCEPTED")
 
 
 def _find(scan: Path, reference: Path) -> tuple[ControlPoints, Cost]:
