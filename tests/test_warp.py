@@ -72,6 +72,16 @@ def test_it_agrees_with_gdalwarp_and_clips_nothing(inputs, kind):
     assert valid.sum() == pytest.approx((theirs[0] > 0).sum(), abs=40)
 
 
+def test_a_spline_is_followed_between_points_a_pixel_apart(inputs):
+    pixels = np.vstack([CORNERS, [[300, 200], [302, 201], [299, 203]]])
+    ground = ORIGIN + (pixels + np.vstack([0 * CORNERS, [[0.6, 0], [-0.5, 0.4], [0, -0.6]]])) @ TURN
+    values, _, grid = warped(**inputs(pixels, ground), TRANSFORM="tps", RESAMPLING="bilinear")
+    near = grid.window_over(grid.to_pixels(ground[4:]), 10)
+    places = grid.to_map(ramp(grid.width, grid.height)[near.slices].reshape(-1, 2).astype(float))
+    drawn = values[(slice(None), *near.slices)].reshape(2, -1).T.astype(float)
+    assert np.hypot(*(fit("tps", pixels, ground).transform(drawn) - places).T).max() < 0.05 * pixel_metres(grid)
+
+
 @pytest.mark.parametrize(("bend", "expected"), [(0, "polynomial1"), (6, "tps")])
 def test_the_default_follows_the_distortion(inputs, bend, expected):
     assert run("warp", **inputs(*scattered(60, bend, 0.3))).results["TRANSFORM_USED"] == expected

@@ -63,8 +63,11 @@ class Resampler:
 
     def _lattice(self, window: Window, step: int) -> Floats:
         """Rows, columns, and the source position of each node."""
-        columns = window.column + step * np.arange(max(2, -(-window.width // step)) + 1.0)
-        rows = window.row + step * np.arange(max(2, -(-window.height // step)) + 1.0)
+        first = _first_node(step)
+        rows, columns = (
+            span.start + first + step * np.arange(max(2, np.ceil((span.stop - span.start - first) / step)) + 1)
+            for span in window.slices
+        )
         return self.to_source(np.stack(np.meshgrid(columns, rows), -1).reshape(-1, 2)).reshape(len(rows), -1, 2)
 
     @property
@@ -111,6 +114,11 @@ class Resampler:
         return result[:-1], result[-1] > 0
 
 
+def _first_node(step: int) -> float:
+    """From a window's corner. The finest lattice lies on the pixels' centres, so that nothing is interpolated."""
+    return -0.5 if step == 1 else 0.0
+
+
 @contextmanager
 def _geolocation(lattice: Floats, step: int) -> Iterator[dict[str, str]]:
     name = f"/vsimem/{uuid.uuid4()}.tif"
@@ -118,7 +126,8 @@ def _geolocation(lattice: Floats, step: int) -> Iterator[dict[str, str]]:
     with gdal.GetDriverByName("GTiff").Create(name, columns, rows, 2, gdal.GDT_Float64) as file:
         file.WriteArray(np.ascontiguousarray(lattice.transpose(2, 0, 1)))
     try:
-        layout = {"X_BAND": 1, "Y_BAND": 2, "PIXEL_OFFSET": 0, "LINE_OFFSET": 0, "PIXEL_STEP": step, "LINE_STEP": step}
+        first = _first_node(step)
+        layout = dict(X_BAND=1, Y_BAND=2, PIXEL_OFFSET=first, LINE_OFFSET=first, PIXEL_STEP=step, LINE_STEP=step)
         yield {"X_DATASET": name, "Y_DATASET": name} | {key: str(value) for key, value in layout.items()}
     finally:
         gdal.Unlink(name)
