@@ -77,6 +77,14 @@ def test_a_film_border_is_cut_and_dark_ground_is_not(area):
     assert not kept[50, 390] and kept[290:440, 80:240].all()
 
 
+def test_vignetted_corners_are_kept(area):
+    ground = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(SIDE, SIDE)), (0, 0), 2)
+    outward = np.hypot(*(np.indices(ground.shape) - SIDE / 2)) / (SIDE / 2**0.5)
+    picture = 6 + (180 - 172 * outward) * (1 + 0.4 * ground / ground.std())
+    kept = ring_mask(area(with_film_border(picture.clip(6, 255).astype(np.uint8), 40)), (SIDE + 80,) * 2)
+    assert kept.sum() == kept[40:-40, 40:-40].sum() and kept[65:-50, 50:-50].all()
+
+
 def test_an_island_in_a_dark_sea_keeps_its_sea(area):
     assert area(cv2.circle(np.full((600, 600), 10, np.uint8), (300, 300), 260, 150, -1)) is None
 

@@ -7,7 +7,7 @@ from ..geo.thumbnail import Grey
 from ..setup.packages import require
 
 BLACK = 48  # no border is lighter
-BORDER_TOLERANCE = 10
+LEAST_TOLERANCE, BORDER_TOLERANCE = 2, 10  # grey levels above a clean border, and above a grainy one
 LEAST_DARK_RIM = 0.5
 # As shares of the image's side:
 LETTERING = 0.025  # anything light that is narrower than this is writing on the border
@@ -26,17 +26,16 @@ def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
         return cv2.erode(mask, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0)
 
     shown = valid.view(np.uint8)
-    if (grey[shown > shrunk(shown, 0)] < BLACK).mean() < LEAST_DARK_RIM:
+    rim = shown > shrunk(shown, 0)
+    if (grey[rim] < BLACK).mean() < LEAST_DARK_RIM:
         return None
     flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) <= BORDER_TOLERANCE / 2
     border = grey[(shown > shrunk(shown, LETTERING)) & flat & (grey < BLACK)]  # dark ground has texture
     if len(border) < side:
         return None
-    light = ((grey > np.quantile(border, 0.6) + BORDER_TOLERANCE) & valid).view(np.uint8)
+    light = (valid & ~_unexposed(grey, rim, border)).view(np.uint8)
     letter = np.ones((round(LETTERING * side) | 1,) * 2, np.uint8)
-    light = cv2.morphologyEx(
-        cv2.medianBlur(light, 3), cv2.MORPH_OPEN, letter, borderType=cv2.BORDER_CONSTANT, borderValue=0
-    )
+    light = cv2.morphologyEx(light, cv2.MORPH_OPEN, letter, borderType=cv2.BORDER_CONSTANT, borderValue=0)
     outlines = cv2.findContours(light, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     pieces = [outline for outline in outlines if cv2.contourArea(outline) > LEAST_PIECE * side**2]
     if sum(map(cv2.contourArea, pieces)) < LEAST_AREA * side**2:
@@ -48,3 +47,12 @@ def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
     cv2.drawContours(picture, pieces, -1, 1, cv2.FILLED)
     outlines = cv2.findContours(shrunk(picture, FRINGE), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     return np.asarray(cv2.approxPolyDP(max(outlines, key=cv2.contourArea), 1, True)[:, 0] + 0.5)
+
+
+def _unexposed(grey: Grey, rim: Flags, border: Grey) -> Flags:
+    """As dark as the sample of the border, and joined to the rim. The shadows in a vignetted corner are only dark."""
+    cv2 = require("cv2")
+    usual, high = np.quantile(border, (0.6, 0.8))
+    dark = cv2.medianBlur(grey, 3) <= usual + np.clip(3 * (high - usual), LEAST_TOLERANCE, BORDER_TOLERANCE)
+    regions = cv2.connectedComponents(dark.view(np.uint8), connectivity=4)[1]
+    return np.isin(regions, regions[rim & dark])
