@@ -104,6 +104,24 @@ def test_an_input_that_others_hide_is_named(tmp_path, ground):
     assert "'inset.tif' lies within other inputs" in log and log.count("lies within") == 1
 
 
+@pytest.mark.parametrize("kind", ["maps", "photographs"])
+def test_a_sharper_input_lies_on_top(tmp_path, kind):
+    def square(name, grey, side, pixel_m, corner_m):
+        terms = (ORIGIN[0] + corner_m, pixel_m, 0, ORIGIN[1] - corner_m, 0, -pixel_m)
+        return str(save_scan(tmp_path / name, np.full((side, side), grey, np.uint8), terms, epsg_wkt(EPSG)))
+
+    inputs = [
+        square("wide.tif", 60, 300, 4, 0),
+        square("inset.tif", 160, 300, 1, 400),
+        square("dot.tif", 9, 8, 16, 480),
+    ]
+    values, valid, _, log = mosaic(inputs, KIND=kind, MATCH_TONES=False)
+    across = values[0, 550].astype(int)
+    assert valid.all() and set(across[420:680]) == {160} and {*across[:400], *across[700:]} == {60}
+    assert (np.abs(np.diff(across)).max() == 100) == (kind == "maps")
+    assert "'dot.tif' lies within" in log and log.count("lies within") == 1
+
+
 def test_a_gap_between_inputs_is_masked(tmp_path, ground):
     values, valid, _, _ = mosaic([place(tmp_path / f"{at}.tif", ground[:, :200], at) for at in (0, 3000)])
     assert (values[0, :, 3000:] == ground[:, :200]).all() and valid.sum() == 2 * 600 * 200

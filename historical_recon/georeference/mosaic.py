@@ -1,4 +1,4 @@
-"""Join sheets or frames. Each place comes from the piece that it lies deepest in, so seams run midway."""
+"""Join sheets or frames. Sharper pieces lie on top, and among equals each place comes from the one it is deepest in."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from ..geo.polygons import ring_mask
 from ..geo.raster import Layout, Raster, RasterSource, ThreadRasters
 from ..geo.resampling import Resampler, in_tiles, shrinkage_of
 from ..progress import Progress, Stage
-from .pieces import Piece
+from .pieces import Piece, tiers_of
 from .tones import Tone, match_tones
 
 FEATHER_SHARE = 0.08  # of a piece's half width
@@ -87,22 +87,28 @@ def write_mosaic(
     bands = max(len(piece.sketch) for piece in pieces)
     tones = match_tones(pieces, bands, reprojector, Stage(progress, 0, 0.05)) if blending.match_tones else None
     with ExitStack() as stack:
-        layers = []
+        ranks = tiers_of(pieces)
+        tiers: list[list[_Layer]] = [[] for _ in range(ranks.max() + 1)]
         for number, piece in enumerate(pieces):
             stage = Stage.nth(Stage(progress, 0.05, 0.2), number, len(pieces))
             source = stack.enter_context(in_tiles(Raster(piece.source), path, stage))
             pixels = grid.to_pixels(piece.outline)
             resampler = _resampler(piece.grid, grid, pixels, method, reprojector)
             extent = grid.window_over(pixels, 2) or grid.window
-            layers.append(_Layer(piece, source, resampler, extent, tones[number] if tones else None))
+            tiers[ranks[number]].append(_Layer(piece, source, resampler, extent, tones[number] if tones else None))
+        # A feather that suits large frames would wash out a small inset.
+        fades_m = [min(blending.feather_m, usual_feather_m([layer.piece for layer in layers])) for layers in tiers]
         rasters = stack.enter_context(ThreadRasters(Raster))
 
         def render(window: Window) -> Tile | None:
-            blend = _Blend(bands, window, blending.feather_m)
-            for layer in layers:
-                if layer.meets(window) and (drawn := layer.render(rasters[layer.source], window)):
-                    blend.add(*drawn)
-            return blend.result()
+            below = None
+            for layers, fade_m in zip(tiers, fades_m, strict=True):
+                blend = _Blend(bands, window, blending.feather_m)
+                for layer in layers:
+                    if layer.meets(window) and (drawn := layer.render(rasters[layer.source], window)):
+                        blend.add(*drawn)
+                below = blend.over(below, fade_m)
+            return below
 
         tiles = rendered(render, grid.window.tiles(TILE, TILE), Stage(progress, 0.2, 1))
         if not write_geotiff(path, grid, Layout.picture(bands), tiles, description):
@@ -138,8 +144,13 @@ class _Blend:
         self.total += values * weight
         self.weight, self.deepest = self.weight * fading + weight, deepest
 
-    def result(self) -> Tile | None:
+    def over(self, below: Tile | None, fade_m: float) -> Tile | None:
+        """The mean, laid over the coarser pieces. They show through within `fade_m` of its edge."""
         valid = self.weight > 0
         if not valid.any():
-            return None
-        return (self.total / np.where(valid, self.weight, 1) + 0.5).clip(0, 255).astype(np.uint8), valid
+            return below
+        values = self.total / np.where(valid, self.weight, 1)
+        if below:
+            opacity = valid * np.where(below[1], (self.deepest / fade_m).clip(0, 1) if fade_m else 1, 1)
+            values, valid = opacity * values + (1 - opacity) * below[0], valid | below[1]
+        return (values + 0.5).clip(0, 255).astype(np.uint8), valid

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, Integers
 from ..errors import InputError
 from ..geo.crs import Reprojector
 from ..geo.grid import Grid, densify
@@ -23,6 +23,7 @@ SKETCH_PIXELS = 256
 STEP = 4  # pieces are compared at every fourth pixel of a sketch
 RING_POINTS = 128
 LEAST_SEEN = 0.01
+CLEARLY_SHARPER = 1.5  # frames of one flight, or sheets of one series, differ by less
 PAPER_LEVEL, LEAST_DARK_DETAIL = 165, 0.64
 
 
@@ -87,8 +88,22 @@ def overlaps_of(
             yield at, pixels, depth
 
 
-def is_hidden(pieces: Sequence[Piece], number: int, reprojector: Reprojector) -> bool:
-    """Whether nearly all of this piece lies deeper in others."""
-    own, *others = (depth for _, _, depth in overlaps_of(pieces, number, reprojector))
-    covered = np.max([own, *others], axis=0) > own
-    return bool(covered[own > 0].sum() > (1 - LEAST_SEEN) * (own > 0).sum())
+def tiers_of(pieces: Sequence[Piece]) -> Integers:
+    """Each piece's tier, from 0 for the coarsest. Pieces of about one pixel size share a tier."""
+    sizes = np.array([pixel_metres(piece.grid) for piece in pieces])
+    ordered = np.sort(sizes)
+    above_a_gap = ordered[1:][ordered[1:] >= CLEARLY_SHARPER * ordered[:-1]]
+    return np.asarray((sizes[:, None] < above_a_gap).sum(axis=1))
+
+
+def hidden_pieces(pieces: Sequence[Piece], reprojector: Reprojector) -> Iterator[Piece]:
+    """Those that lie almost wholly under sharper pieces, or deeper in others of their own tier."""
+    tiers = tiers_of(pieces)
+    for number, piece in enumerate(pieces):
+        (_, _, own), *others = overlaps_of(pieces, number, reprojector)
+        covered = np.zeros(own.shape, bool)
+        for at, _, depth in others:
+            if tiers[at] >= tiers[number]:
+                covered |= depth > (own if tiers[at] == tiers[number] else 0)
+        if covered[own > 0].sum() > (1 - LEAST_SEEN) * (own > 0).sum():
+            yield piece

@@ -17,7 +17,7 @@ from ...geo.raster import Raster
 from ...geo.staging import publish, staged
 from ...georeference.mosaic import Blending, usual_feather_m, write_mosaic
 from ...georeference.output_grid import rounded_size
-from ...georeference.pieces import is_hidden, read_piece
+from ...georeference.pieces import hidden_pieces, read_piece
 from ...progress import map_in_threads
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call
@@ -35,8 +35,8 @@ class Mosaic(Algorithm):
     TAGS = "mosaic, merge, join, stitch, feather, blend, tone, collar, border, seam"
     HELP = (
         "Joins georeferenced sheets or photographs into one image, without their collars and film borders.",
-        "Seams run midway through each overlap. Photographs are matched in tone and feathered. Maps keep their "
-        "colours and meet at hard seams, so that no line is drawn twice.",
+        "A clearly sharper input lies on top. Otherwise seams run midway through each overlap. Photographs are matched "
+        "in tone and feathered. Maps keep their colours and meet at hard seams, so that no line is drawn twice.",
     )
 
     def declare(self) -> None:
@@ -92,12 +92,11 @@ class Mosaic(Algorithm):
             )
             if any(Raster(source).layout.is_richer_than_picture for source in sources):
                 feedback.warn("The mosaic is 8-bit grey or RGB, so the inputs' further bits and bands are not in it.")
-            for number, source in enumerate(sources):
-                if is_hidden(pieces, number, reprojector):
-                    feedback.warn(
-                        f"'{PurePath(source.path).name}' lies within other inputs, which hide it: "
-                        "leave it out, or keep it as a layer of its own."
-                    )
+            for piece in hidden_pieces(pieces, reprojector):
+                feedback.warn(
+                    f"'{PurePath(piece.source.path).name}' lies within other inputs, which hide it: "
+                    "leave it out, or keep it as a layer of its own."
+                )
             sharpest = min(grids, key=pixel_metres)
             keeps_grid = not sharpest.is_rotated and same_crs(sharpest.crs, crs)
             usual = sharpest if keeps_grid else rounded_size(pixel_metres(sharpest))
