@@ -6,8 +6,10 @@ from osgeo import gdal
 
 from historical_recon.geo.crs import Reprojector, epsg_wkt
 from historical_recon.geo.raster import RasterSource, Scan
-from historical_recon.georeference.point_files import read_point_file
+from historical_recon.georeference.point_files import qgis_points_text, read_point_file
+from historical_recon.georeference.refinement import Ties
 from historical_recon.georeference.scan_positions import locate
+from historical_recon.version import VERSION
 from synthetic.drawing import draw_sheet
 from synthetic.fields import smooth_shift
 from synthetic.files import EPSG, ORIGIN, save_sample
@@ -112,6 +114,28 @@ def test_the_georeferencer_can_open_the_result(tmp_path, today, film):
     with gdal.Open(results["REVIEW_RASTER"]) as copy:
         assert copy.GetGeoTransform(can_return_null=True) is None and (copy.ReadAsArray() == film).all()
     assert read_raster(run("warp", INPUT=scan, GCPS=results["OUTPUT"]).results["OUTPUT"])[1].mean() > 0.9
+
+
+def test_the_points_record_their_making_in_the_line_that_qgis_skips(tmp_path, today, film):
+    found(placed(tmp_path, film), today["raster"], SEARCH_DISTANCE=400)
+    crs, header, *rows = (tmp_path / "frame.points").read_text(encoding="utf-8").splitlines()
+    assert crs.startswith("#CRS: ") and np.loadtxt(rows, delimiter=",").shape[1] == 8
+    assert all(part in header for part in (VERSION, "INPUT=frame.tif", today["raster"].name, "SEARCH_DISTANCE=400"))
+
+
+def test_odd_names_in_that_record_do_not_disturb_reading(tmp_path):
+    text = qgis_points_text(np.array([[1, -2]]), np.array([[3, 4]]), UTM, 'INPUT=a, "b";\tx;y\né.tif')
+    (tmp_path / "a.points").write_text(text, encoding="utf-8")
+    points = read_point_file(tmp_path / "a.points", "a.tif")
+    assert (points.source.tolist(), points.ground.tolist()) == ([[1, -2]], [[3, 4]])
+
+
+def test_coarse_ties_that_the_finest_contradict_and_twins_are_dropped():
+    fine = np.random.default_rng(0).permutation(np.indices((5, 5)).reshape(2, -1).T * 100.0)
+    places = np.vstack([fine, [[700, 0], [0, 700]], fine[:1] + 3])
+    rough = places + np.vstack([0 * fine, [[4, 0], [30, 0], [0, 0]]])
+    kept = Ties(places, rough, np.array([1.0] * 25 + [3, 3, 1])).confirmed().thinned(16)
+    assert kept.places.tolist() == places[:26].tolist()
 
 
 def test_the_same_input_gives_the_same_points(tmp_path, today, film):

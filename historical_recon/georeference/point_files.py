@@ -101,8 +101,11 @@ def _stated_crs(name: str, text: str) -> str:
         return str(reference.ExportToWkt(["FORMAT=WKT2"]))
 
 
-def qgis_points_text(source: Floats, ground: Floats, crs: str) -> str:
+def qgis_points_text(source: Floats, ground: Floats, crs: str, description: str) -> str:
     """`source` is in the units that the Georeferencer shows."""
+    # QGIS would take a comment line for a point, but skips the header unread.
+    note = " ".join(description.split()).replace('"', '""')
+    header = f'mapX,mapY,sourceX,sourceY,enable,dX,dY,residual,"# {note}"'
     rows = [f"{x:.12g},{y:.12g},{u:.12g},{v:.12g},1,0,0,0" for (x, y), (u, v) in zip(ground, source, strict=True)]
-    lines = [f"#CRS: {' '.join(crs.split())}", "mapX,mapY,sourceX,sourceY,enable,dX,dY,residual", *rows]
+    lines = [f"#CRS: {' '.join(crs.split())}", header, *rows]
     return "\n".join(lines) + "\n"

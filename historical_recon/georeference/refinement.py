@@ -30,6 +30,8 @@ CLEAR = 1.15  # a peak over the next highest
 FEWEST_AGREEING, LEAST_SHARE_AGREEING = 15, 0.25
 CONVINCING_LOOKS = 2
 RIVAL_SHARE = 0.7
+CONFIRMED_PX = 2.5  # of a tie's own level
+SAME_FEATURE = 1 / 8  # of a window
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,19 @@ class Ties:
         far = earlier.subset(distances(earlier.places, self.places).min(axis=1) > gap)
         pairs = ((self.places, far.places), (self.rough, far.rough), (self.levels, far.levels))
         return Ties(*map(np.concatenate, pairs))
+
+    def confirmed(self) -> Ties:
+        """No closer look found a coarser tie again, so it stays only if the finest ones predict it."""
+        finest = self.levels == self.levels.min()
+        misses = np.hypot(*(self.subset(finest).mapping()(self.places) - self.rough).T)
+        return self.subset(finest | (misses < CONFIRMED_PX * self.levels))
+
+    def thinned(self, gap: float) -> Ties:
+        """Windows that lock onto one feature give it twice, which kinks a spline and flatters each one's error."""
+        kept = np.zeros(len(self.places), bool)
+        for number, near in enumerate(distances(self.places, self.places) < gap):
+            kept[number] = not (near & kept).any()
+        return self.subset(kept)
 
 
 class Pair:
@@ -114,7 +129,7 @@ def refine(pair: Pair, guesses: Sequence[Mapping], level: int, progress: Progres
         if len(trusted.places) >= FEWEST_AGREEING and is_determined(SPLINE, trusted.places):
             ties = trusted.filled_from(ties, window) if ties else trusted
             to_rough = ties.mapping()
-    return ties if convincing >= CONVINCING_LOOKS else None
+    return ties.confirmed().thinned(SAME_FEATURE * window) if ties and convincing >= CONVINCING_LOOKS else None
 
 
 def _looks(level: int) -> list[Look]:

@@ -23,7 +23,7 @@ from ...geo.staging import publish, staged
 from ...georeference.matching import find_points, searched_area
 from ...georeference.placement import AUTOMATIC, place
 from ...georeference.point_files import qgis_points_text
-from ...georeference.points import ControlPoints
+from ...georeference.points import ControlPoints, named_rows
 from ...georeference.references import RasterReference, Reference, VectorReference
 from ...georeference.review import UNPLACED_ENDING, georeferencer_positions, needs_unplaced_copy, unplaced_copy_text
 from ...georeference.rough_placement import from_georeferencing, from_points
@@ -101,7 +101,9 @@ class FindGcps(Algorithm):
             placement = place(points, scan.grid, AUTOMATIC, True, feedback.stage(0.95, 1))
             review = output.path.with_suffix(UNPLACED_ENDING) if needs_unplaced_copy(scan) else None
             with staged(output.path) as draft:
-                text = qgis_points_text(georeferencer_positions(scan, found.pixels), found.ground, crs)
+                text = qgis_points_text(
+                    georeferencer_positions(scan, found.pixels), found.ground, crs, output.provenance
+                )
                 draft.write_text(text, encoding="utf-8")
                 if review:
                     text = unplaced_copy_text(scan, review, output.provenance)
@@ -111,6 +113,9 @@ class FindGcps(Algorithm):
                 f"Found {len(points):,} points, in {spatial_reference(crs).GetName()}. "
                 f"Leave-one-out error: {figure(placement.left_out_rms_m)} m."
             )
+            if placement.suspect.any():
+                suspects = named_rows(placement.points.rows[placement.suspect])
+                feedback.warn(f"Far from what the other points predict: {suspects}. Check them.")
             if placement.outside_hull > THINLY_COVERED:
                 feedback.warn(
                     f"{placement.outside_hull:.0%} of the image lies outside the points, and is placed less well: "
