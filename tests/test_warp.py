@@ -9,7 +9,10 @@ from osgeo import gdal
 from qgis.core import NULL, QgsProcessingContext, QgsProcessingFeedback, QgsProcessingOutputLayerDefinition, QgsProject
 
 from historical_recon.geo.crs import epsg_wkt
+from historical_recon.geo.grid import Window
 from historical_recon.geo.ground import pixel_metres
+from historical_recon.geo.raster import RasterSource, Scan
+from historical_recon.geo.resampling import Resampler
 from historical_recon.georeference.transforms import ORDERS, fit
 from historical_recon.version import VERSION
 from synthetic.fields import smooth_shift
@@ -72,14 +75,13 @@ def test_it_agrees_with_gdalwarp_and_clips_nothing(inputs, kind):
     assert valid.sum() == pytest.approx((theirs[0] > 0).sum(), abs=40)
 
 
-def test_a_spline_is_followed_between_points_a_pixel_apart(inputs):
-    pixels = np.vstack([CORNERS, [[300, 200], [302, 201], [299, 203]]])
-    ground = ORIGIN + (pixels + np.vstack([0 * CORNERS, [[0.6, 0], [-0.5, 0.4], [0, -0.6]]])) @ TURN
-    values, _, grid = warped(**inputs(pixels, ground), TRANSFORM="tps", RESAMPLING="bilinear")
-    near = grid.window_over(grid.to_pixels(ground[4:]), 10)
-    places = grid.to_map(ramp(grid.width, grid.height)[near.slices].reshape(-1, 2).astype(float))
-    drawn = values[(slice(None), *near.slices)].reshape(2, -1).T.astype(float)
-    assert np.hypot(*(fit("tps", pixels, ground).transform(drawn) - places).T).max() < 0.05 * pixel_metres(grid)
+def test_a_mapping_that_bends_within_a_pixel_is_followed(tmp_path):
+    def to_source(pixels):
+        return pixels + 5 + 0.5 * np.sin(pixels)
+
+    scan = Scan(RasterSource(str(save_scan(tmp_path / "ramp.tif", ramp(60, 60)))))
+    values, valid = Resampler(to_source, "bilinear", (1, 1)).render(scan, Window(0, 0, 41, 37), scan.read_values)
+    assert valid.all() and np.abs(values.transpose(1, 2, 0) - to_source(ramp(41, 37))).max() < 0.02
 
 
 @pytest.mark.parametrize(("bend", "expected"), [(0, "polynomial1"), (6, "tps")])
