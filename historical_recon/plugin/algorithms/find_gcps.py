@@ -121,8 +121,10 @@ class FindGcps(Algorithm):
                     f"{placement.outside_hull:.0%} of the image lies outside the points, and is placed less well: "
                     "a reference that covers more would help."
                 )
-            if review:
-                feedback.info(f"To review the points, open '{review}' in the Georeferencer, and load them there.")
+            feedback.info(
+                f"To review the points, open '{review or source.path}' in the Georeferencer, load them, and choose "
+                "Polynomial 2 in its transformation settings: its default, Linear, cannot turn a scan."
+            )
             results: Results = {"OUTPUT": str(output.path), "REVIEW_RASTER": str(review or source.path)}
             return results | {"POINTS": len(points), "ERROR_M": placement.left_out_rms_m}
 
