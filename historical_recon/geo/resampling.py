@@ -126,9 +126,9 @@ def _geolocation(lattice: Floats, step: int) -> Iterator[dict[str, str]]:
     with gdal.GetDriverByName("GTiff").Create(name, columns, rows, 2, gdal.GDT_Float64) as file:
         file.WriteArray(np.ascontiguousarray(lattice.transpose(2, 0, 1)))
     try:
-        first = _first_node(step)
-        layout = dict(X_BAND=1, Y_BAND=2, PIXEL_OFFSET=first, LINE_OFFSET=first, PIXEL_STEP=step, LINE_STEP=step)
-        yield {"X_DATASET": name, "Y_DATASET": name} | {key: str(value) for key, value in layout.items()}
+        spacing = {"OFFSET": _first_node(step), "STEP": step}
+        layout = {f"{axis}_{key}": str(value) for axis in ("PIXEL", "LINE") for key, value in spacing.items()}
+        yield {"X_DATASET": name, "Y_DATASET": name, "X_BAND": "1", "Y_BAND": "2"} | layout
     finally:
         gdal.Unlink(name)
 
