@@ -1,4 +1,4 @@
-"""Accuracy and speed of warp, findgcps and findneatline. It takes about five minutes."""
+"""Accuracy and speed of warp, findgcps and findneatline. It takes several minutes."""
 
 import shutil
 

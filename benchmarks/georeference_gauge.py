@@ -2,7 +2,7 @@
 
 Decades change many windows beyond recognition, and those correlate best anywhere. So each is looked for up to 100 m
 away, and counts as recognised if its best place is within 20 m. An error of 15 m passes that as readily as none.
-A changed window passes 3 times in 100, with a large reading, which counts against the fit.
+A changed window passes 3 times in 100, or more often along a straight edge, and its large reading counts as error.
 """
 
 from collections.abc import Callable, Sequence
