@@ -26,5 +26,7 @@ def tiles(site: str, year: int, split: str) -> Path:
     folder.parent.mkdir(parents=True, exist_ok=True)
     inputs = {"INPUT": photograph(site, year), "FOOTPRINTS": FILM / site / "buildings_2021.gpkg"}
     if not folder.exists():
-        measure(command("exporttiles", **inputs, AREAS=blocks(site, split), SURROUNDINGS=split == "test", OUTPUT=folder))
+        measure(
+            command("exporttiles", **inputs, AREAS=blocks(site, split), SURROUNDINGS=split == "test", OUTPUT=folder)
+        )
     return folder

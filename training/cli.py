@@ -62,7 +62,9 @@ def _add_new_network(parser: ArgumentParser) -> None:
     _add_run(parser)
     parser.add_argument("--resolution", type=POSITIVE, help="metres a pixel; default: the tiles', and 1 for FLAIR")
     parser.add_argument("--encoder", help="as segmentation_models_pytorch names it, such as tu-resnet34")
-    parser.add_argument("--pretrained", action=BooleanOptionalAction, default=True, help="start from ImageNet's weights")
+    parser.add_argument(
+        "--pretrained", action=BooleanOptionalAction, default=True, help="start from ImageNet's weights"
+    )
 
 
 def make_parser() -> ArgumentParser:

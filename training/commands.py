@@ -12,7 +12,7 @@ from historical_recon.errors import InputError, OutputError
 
 from . import presets
 from .data.later_footprints import without_later_buildings
-from .data.loading import Sources, has_colour, load_scenes
+from .data.loading import Sources, load_scenes
 from .data.scene import BLOCK, Scene
 from .data.split import Split, split_by_area
 from .export import export
@@ -65,7 +65,7 @@ def finetune(options: Namespace) -> None:
         scenes = [sifted.scenes[later.index(scene)] if scene in later else scene for scene in scenes]
         notes = {"doubted_share": sifted.doubted_share}
         print(f"{sifted.doubted_share:.0%} of the footprints' area is left out, as it may not yet have been built.")
-    if description.input_kind == ANY and not any(map(has_colour, scenes)):
+    if description.input_kind == ANY and not any(scene.has_colour for scene in scenes):
         description = replace(description, input_kind=GREY)  # it will forget colour
     trained = replace(trained, description=_trained_on(description, scenes, colorizer, options.credit))
     split = split_by_area(scenes, recipe.validation_share, True, recipe.seed)
@@ -109,7 +109,7 @@ def _trained_on(
     description: Description, scenes: Sequence[Scene], colorizer: Trained | None, credits: Sequence[str]
 ) -> Description:
     for scene in scenes:
-        if description.input_kind == RGB and not has_colour(scene):
+        if description.input_kind == RGB and not scene.has_colour:
             raise InputError(f"The tiles of '{scene.name}' are grey, and the segmenter takes RGB: use another input.")
     names = dict.fromkeys([*description.data, *(scene.name.partition("/")[0] for scene in scenes)])
     credited = dict.fromkeys([*description.credits, *(scene.credit for scene in scenes), *credits])

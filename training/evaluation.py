@@ -10,7 +10,7 @@ from historical_recon.contract.prediction import Model
 from historical_recon.errors import InputError
 
 from .commands import colorizer_for
-from .data.loading import Sources, has_colour, load_scenes
+from .data.loading import Sources, load_scenes
 from .data.scene import Scene
 from .data.split import spots_of
 from .fitting import Hardware
@@ -38,9 +38,10 @@ def evaluate(options: Namespace) -> None:
 
 
 def evaluate_scenes(model: Model, scenes: Sequence[Scene], grey: bool) -> dict[str, Figures]:
-    labelled, figures = model.description.task != COLORIZER, {}
+    labelled = model.description.task != COLORIZER
+    figures: dict[str, Figures] = {}
     for scene in scenes:
-        if model.description.input_kind == RGB and (grey or not has_colour(scene)):
+        if model.description.input_kind == RGB and (grey or not scene.has_colour):
             raise InputError(f"The segmenter takes RGB, and cannot be scored on '{scene.name}' in grey.")
         if spots := spots_of([scene], labelled):
             name = f"{scene.name} ({len(figures) + 1})" if scene.name in figures else scene.name

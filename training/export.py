@@ -56,7 +56,9 @@ def export(trained: Trained, path: Path, half: bool = False) -> float:
             expected = network(trial).numpy()
         difference = float(np.abs(session.run(None, {"image": trial.numpy()})[0] - expected).max())
         if not difference <= (HALF_TOLERANCE if half else TOLERANCE) * max(1, np.abs(expected).max()):
-            raise OutputError(f"'{path}' would differ from the trained network by {difference:.2g}, so it is not written.")
+            raise OutputError(
+                f"'{path}' would differ from the trained network by {difference:.2g}, so it is not written."
+            )
         worst = max(worst, difference)
     write_whole(path, content)
     return worst

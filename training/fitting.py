@@ -48,7 +48,9 @@ def fit(lesson: Lesson, hardware: Hardware) -> bool:
         warnings.filterwarnings("ignore", advice)
     accelerator, precision = hardware.accelerator(), hardware.precision or hardware.usual_precision()
     if accelerator == "cuda" and hardware.devices > torch.cuda.device_count():
-        raise SetupError(f"PyTorch finds {torch.cuda.device_count()} GPUs, and not {hardware.devices}: lower --devices.")
+        raise SetupError(
+            f"PyTorch finds {torch.cuda.device_count()} GPUs, and not {hardware.devices}: lower --devices."
+        )
     several, has_bar = hardware.devices * hardware.nodes > 1, sys.stdout.isatty()
     trainer = Trainer(
         accelerator=accelerator,

@@ -2,15 +2,23 @@
 
 from dataclasses import dataclass, replace
 
-from historical_recon.contract.description import ANY, BY_IMAGE, BY_TILE, COLORIZED, COLORIZER, GREY, SEGMENTER
-from historical_recon.contract.description import Description
+from historical_recon.contract.description import (
+    ANY,
+    BY_IMAGE,
+    BY_TILE,
+    COLORIZED,
+    COLORIZER,
+    GREY,
+    SEGMENTER,
+    Description,
+)
 
 from .data.crops import Augmentation
 from .networks.blueprint import PIX2PIX, UNET_PLUS_PLUS, Blueprint
 
 PAPER, COMPACT = PRESETS = ("paper", "compact")
 CONSTANT, PLATEAU, LINEAR, COSINE = "constant", "plateau", "linear", "cosine"
-RESNET = "tu-resnet18.a1_in1k"
+SMALL_ENCODER = "tu-efficientnet_b0.ra_in1k"
 
 
 @dataclass(frozen=True)
@@ -29,12 +37,12 @@ class Recipe:
     seed: int = 0
 
 
-FILM = Augmentation(film_share=0.8, zoom=1.35, favours_buildings=True)
+FILM = Augmentation(film_share=0.8, zoom=1.45, favours_buildings=True, crowded_share=0.25)
 _PAPER_SEGMENTER = Recipe(512, 16, 100, None, 1e-4, PLATEAU, Augmentation(), 0.2)
-SEGMENTER_RECIPES = {PAPER: _PAPER_SEGMENTER, COMPACT: Recipe(160, 8, 30, 500, 1.5e-3, COSINE, FILM, 0.05, 0.05)}
+SEGMENTER_RECIPES = {PAPER: _PAPER_SEGMENTER, COMPACT: Recipe(160, 8, 18, 1000, 2.5e-3, COSINE, FILM, 0.05, 0.05)}
 COLORIZER_RECIPES = {
     PAPER: Recipe(512, 16, 100, None, 2e-4, LINEAR, Augmentation(), 0.2),
-    COMPACT: Recipe(160, 8, 14, 500, 1e-3, COSINE, Augmentation(0.4, 0.8, 1.2), 0.05),
+    COMPACT: Recipe(128, 8, 12, 500, 1.5e-3, COSINE, Augmentation(0.4, 0.8, 1.2), 0.05),
 }
 FINETUNING_RECIPES = {
     PAPER: replace(_PAPER_SEGMENTER, epochs=50, learning_rate=1e-5, schedule=CONSTANT, frozen_share=0.4),
@@ -43,9 +51,9 @@ FINETUNING_RECIPES = {
 
 BLUEPRINTS = {
     (SEGMENTER, PAPER): Blueprint(UNET_PLUS_PLUS, "efficientnet-b5", slim=False),
-    (SEGMENTER, COMPACT): Blueprint(UNET_PLUS_PLUS, RESNET, slim=True),
+    (SEGMENTER, COMPACT): Blueprint(UNET_PLUS_PLUS, SMALL_ENCODER, slim=True),
     (COLORIZER, PAPER): Blueprint(PIX2PIX, "", slim=False),
-    (COLORIZER, COMPACT): Blueprint(PIX2PIX, RESNET, slim=True),
+    (COLORIZER, COMPACT): Blueprint(PIX2PIX, SMALL_ENCODER, slim=True),
 }
 DESCRIPTIONS = {
     (SEGMENTER, PAPER): Description(SEGMENTER, COLORIZED, BY_TILE, 1, 512, 128),

@@ -44,7 +44,9 @@ def score_block(model: Model, spot: Spot, grey: bool = False) -> Scored:
         loss = np.abs(chroma_of(answer) - chroma_of(bands))[:, valid & counted].mean()
         pictures = [as_grey(bands)[core], answer[core], bands[core]]
         return Scored(Likeness.of(answer, bands, valid, counted), float(loss), pictures)
-    shown, tone = (as_grey(bands), scene.tone.grey()) if grey or model.description.input_kind == GREY else (bands, scene.tone)
+    shown, tone = (
+        (as_grey(bands), scene.tone.grey()) if grey or model.description.input_kind == GREY else (bands, scene.tone)
+    )
     probability, built = model.predict(shown, valid, tone)[0], labels == BUILT
     counted &= labels <= BUILT
     said, true = probability[counted], built[counted]
@@ -57,7 +59,7 @@ def score_block(model: Model, spot: Spot, grey: bool = False) -> Scored:
 
 def total(sums: Iterable[Confusion | Likeness]) -> Figures:
     first, *rest = sums
-    return sum(rest, first).figures()  # type: ignore[arg-type,type-var]
+    return sum(rest, first).figures()
 
 
 def colour_baselines(spots: list[Spot]) -> Figures:

@@ -48,7 +48,7 @@ class Trained:
 
     @classmethod
     def new(cls, blueprint: Blueprint, description: Description, pretrained: bool) -> Trained:
-        kind = {PIX2PIX: Generator, UNET_PLUS_PLUS: UnetPlusPlus}.get(blueprint.architecture, Peer)
+        kind: type[nn.Module] = {PIX2PIX: Generator, UNET_PLUS_PLUS: UnetPlusPlus}.get(blueprint.architecture, Peer)
         return cls(kind(blueprint, pretrained).to(memory_format=torch.channels_last), blueprint, description)
 
     @classmethod

@@ -1,5 +1,7 @@
 """CIELAB: a colorizer predicts a* and b*, its chroma, and the photograph keeps its own lightness."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,15 +22,14 @@ def chroma_of(rgb: Bands) -> Bands:
     return _convert(rgb / np.float32(255), "COLOR_RGB2Lab")[1:]
 
 
-def _lightness(grey: Bands) -> Bands:
-    share = grey.clip(0, 255) / np.float32(255)
-    linear = np.where(share > 0.04045, ((share + 0.055) / 1.055) ** 2.4, share / 12.92)
-    return np.where(linear > 0.008856, 116 * np.cbrt(linear) - 16, 903.3 * linear).astype(np.float32)
+@cache
+def _lightness_of_greys() -> Bands:
+    return _convert(np.tile(np.linspace(0, 1, 256, dtype=np.float32), (3, 1, 1)), "COLOR_RGB2Lab")[0, 0]
 
 
 def joined(grey: Bands, chroma: Bands) -> Bands:
     """Red, green and blue with the lightness of `grey`."""
-    lightness = _lightness(grey)
+    lightness = _lightness_of_greys().take((grey + 0.5).clip(0, 255).astype(np.uint8))
     fade = (np.minimum(lightness, 100 - lightness) / FADE_LIGHTNESS).clip(0, 1)
     return _convert(np.concatenate([lightness, chroma * fade]), "COLOR_Lab2RGB") * np.float32(255)
 
@@ -41,4 +42,4 @@ def smoothed(levels: NDArray[np.uint8], pixels: int = MEDIAN_PIXELS) -> Bands:
     """Packed chroma after the paper's median filter, which takes out dots of colour."""
     cv2 = require("cv2")
     filtered = np.stack([cv2.medianBlur(np.ascontiguousarray(band), pixels) for band in levels])
-    return (filtered.astype(np.float32) - 128) / LEVELS_PER_UNIT
+    return np.divide(filtered - np.float32(128), LEVELS_PER_UNIT, dtype=np.float32)

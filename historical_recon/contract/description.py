@@ -57,6 +57,8 @@ class Description:
             stored = json.loads(metadata[KEY])
             if stored.pop("contract") > CONTRACT:
                 raise InputError(f"The model '{name}' was made by a later release: update Historical Reconstruction.")
-            return cls(**{key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()})
+            return cls(**stored | {key: tuple(stored[key]) for key in ("data", "credits")})
         except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"The description in the model '{name}' is missing or damaged: export it again.") from error
+            raise InputError(
+                f"The description in the model '{name}' is missing or damaged: export it again."
+            ) from error

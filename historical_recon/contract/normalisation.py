@@ -11,12 +11,21 @@ from ..arrays import Flags
 
 MIDDLE, SPREAD = 127.0, 50.0
 LEAST_CONTRAST = 0.15  # of the mean, so that the grain of flat water is not stretched into detail
+LEAST_COLOUR = 1.5  # the deviation across the line that the bands of a grey scan keep to
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 Bands = NDArray[np.float32]  # one band or three, first, from 0 to 255
 
 
 def as_grey(bands: Bands) -> Bands:
     return bands if len(bands) == 1 else np.einsum("b,b...->...", LUMA, bands)[None]
+
+
+def has_colour(pixels: Bands) -> bool:
+    """`pixels` are bands by valid pixels. A grey scan may be stored as RGB, and may be tinted."""
+    if len(pixels) == 1:
+        return False
+    covariance = np.cov(pixels, bias=True)
+    return bool(np.sqrt(np.linalg.eigvalsh(covariance)[1].clip(0)) >= LEAST_COLOUR)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Rings as OGR polygons, and as masks."""
 
+import struct
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -7,24 +8,34 @@ from osgeo import ogr
 
 from ..arrays import Flags, Floats
 from ..setup.packages import require
+from .wkb import write_path
 
 Polygon = Sequence[Floats]  # the outer ring, then the holes
 
 
-def polygon(ring: Floats) -> ogr.Geometry:
-    """Of an open ring."""
-    shape = ogr.Geometry(ogr.wkbPolygon)
-    shape.AddGeometry(_path(np.concatenate([ring, ring[:1]]), ogr.wkbLinearRing))
-    return shape
+def write_polygon(rings: Polygon) -> bytes:
+    """Closed rings as well-known binary."""
+    parts = (struct.pack("<I", len(ring)) + ring.astype("<f8").tobytes() for ring in rings)
+    return struct.pack("<BII", 1, ogr.wkbPolygon, len(rings)) + b"".join(parts)
+
+
+def polygon(*rings: Floats) -> ogr.Geometry:
+    """Of open rings."""
+    return ogr.CreateGeometryFromWkb(write_polygon([np.concatenate([ring, ring[:1]]) for ring in rings]))
 
 
 def convex_hull(points: Floats) -> ogr.Geometry:
-    return _path(points, ogr.wkbLineString).ConvexHull()
+    return ogr.CreateGeometryFromWkb(write_path(points)).ConvexHull()
+
+
+def rings_of(shape: ogr.Geometry) -> list[Floats]:
+    """A polygon's rings, closed."""
+    return [np.array(shape.GetGeometryRef(number).GetPoints())[:, :2] for number in range(shape.GetGeometryCount())]
 
 
 def ring_of(shape: ogr.Geometry) -> Floats:
-    """A polygon's outer ring, closed."""
-    return np.array(shape.GetGeometryRef(0).GetPoints())[:, :2]
+    """The outer one."""
+    return rings_of(shape)[0]
 
 
 def map_polygons(polygons: Sequence[Polygon], move: Callable[[Floats], Floats]) -> list[Polygon]:
@@ -48,10 +59,3 @@ def polygons_mask(polygons: Sequence[Polygon], shape: tuple[int, ...]) -> Flags:
 
 def ring_mask(ring: Floats, shape: tuple[int, ...]) -> Flags:
     return polygons_mask([[ring]], shape)
-
-
-def _path(points: Floats, kind: int) -> ogr.Geometry:
-    path = ogr.Geometry(kind)
-    for x, y in points.tolist():
-        path.AddPoint_2D(x, y)
-    return path

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from osgeo import gdal
 
 from ..arrays import Flags, Floats
-from ..contract.normalisation import Tone, as_grey
+from ..contract.normalisation import Tone, as_grey, has_colour
 from ..errors import InputError
 from ..geo.crs import Reprojector, same_crs
 from ..geo.geotiff import TILE, Tile, rendered
@@ -41,7 +41,7 @@ class Photograph:
         raster = rasters[source]
         self.grid, self.band_count, self._gain = raster.grid, raster.band_count, _gain(raster)
         self.border: Floats | None = None  # its inner edge, in pixels
-        self.tone = Tone.of(np.zeros((self.band_count, 0), np.float32))
+        self.tone, self.has_colour = Tone.of(np.zeros((self.band_count, 0), np.float32)), False
 
     def survey(self, cut_border: bool, progress: Progress) -> None:
         """Find the border and the tone, in one pass."""
@@ -65,7 +65,8 @@ class Photograph:
                 self.border, valid = ring * factor, valid & ring_mask(ring, valid.shape)
         if not valid.any():
             raise InputError(f"The raster '{self.name}' holds no data: check its nodata value.")
-        self.tone = Tone.of(planes[:-2, valid].astype(np.float32))
+        sample = planes[:-2, valid].astype(np.float32)
+        self.tone, self.has_colour = Tone.of(sample), has_colour(sample)
 
     def read_bordered(self, window: Window) -> Picture:
         raster = self._rasters[self._source]

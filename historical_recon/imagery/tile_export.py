@@ -77,7 +77,9 @@ def export_tiles(
         valid = labelled if areas and not keeps_surroundings else valid
         built = footprints.mask(grid, window) if footprints else np.zeros_like(valid)
         mask = np.select([~labelled, built], [UNLABELLED, BUILDING], OPEN_GROUND).astype(np.uint8)
-        return (np.concatenate([bands * valid, valid[None] * np.uint8(255), mask[None]]), valid) if valid.any() else None
+        return (
+            (np.concatenate([bands * valid, valid[None] * np.uint8(255), mask[None]]), valid) if valid.any() else None
+        )
 
     picture = Layout.picture(view.photograph.band_count)
     layouts = {IMAGES: Layout(gdal.GDT_Byte, (*picture.meanings, gdal.GCI_AlphaBand))}

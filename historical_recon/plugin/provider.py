@@ -4,20 +4,23 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..version import VERSION
-from .algorithm import ICON
+from .algorithm import ICON, Algorithm
 from .algorithms.binarize import Binarize
 from .algorithms.check_setup import CheckSetup
+from .algorithms.colorize import Colorize
 from .algorithms.export_tiles import ExportTiles
 from .algorithms.find_gcps import FindGcps
 from .algorithms.find_neatline import FindNeatline
 from .algorithms.install_dependencies import InstallDependencies
 from .algorithms.mosaic import Mosaic
+from .algorithms.pick_tiles import PickTiles
 from .algorithms.reconstruct_roads import ReconstructRoads
 from .algorithms.score_roads import ScoreRoads
+from .algorithms.segment_buildings import SegmentBuildings
 from .algorithms.warp import Warp
 from .finding_algorithms import FINDING_ALGORITHMS
 
-ALGORITHMS = (
+ALGORITHMS: tuple[type[Algorithm], ...] = (
     ReconstructRoads,
     ScoreRoads,
     Binarize,
@@ -25,6 +28,9 @@ ALGORITHMS = (
     FindGcps,
     FindNeatline,
     Mosaic,
+    Colorize,
+    SegmentBuildings,
+    PickTiles,
     ExportTiles,
     *FINDING_ALGORITHMS,
     CheckSetup,

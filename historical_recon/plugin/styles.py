@@ -1,20 +1,24 @@
 """How results look when they load. The colours stay apart for colour-blind readers, and on old paper."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from qgis.core import (
-    Qgis,
     QgsCategorizedSymbolRenderer,
     QgsClassificationQuantile,
+    QgsColorRampShader,
     QgsFillSymbol,
     QgsGradientColorRamp,
     QgsGraduatedSymbolRenderer,
     QgsLineSymbol,
     QgsMapLayer,
+    QgsPalettedRasterRenderer,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
+    QgsRasterLayer,
+    QgsRasterShader,
     QgsRendererCategory,
+    QgsSingleBandPseudoColorRenderer,
     QgsSingleSymbolRenderer,
     QgsVectorLayer,
 )
@@ -80,3 +84,27 @@ def style_sections(layer: QgsVectorLayer) -> None:
 def style_outline(layer: QgsVectorLayer) -> None:
     symbol = QgsFillSymbol.createSimple({"style": "no", "outline_color": HISTORICAL, "outline_width": "0.5"})
     layer.setRenderer(QgsSingleSymbolRenderer(symbol))
+
+
+def style_classes(layer: QgsRasterLayer, classes: Mapping[int, tuple[str, str]]) -> None:
+    """Each value's colour and label. Other values are clear."""
+    entries = [
+        QgsPalettedRasterRenderer.Class(value, QColor(colour), label) for value, (colour, label) in classes.items()
+    ]
+    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, entries))
+
+
+def style_mask(layer: QgsRasterLayer) -> None:
+    style_classes(layer, {1: (HISTORICAL, "Building")})
+    layer.setOpacity(0.6)
+
+
+def style_probability(layer: QgsRasterLayer) -> None:
+    ramp = QgsColorRampShader(0, 1, QgsGradientColorRamp(QColor(255, 237, 160, 0), QColor(HISTORICAL)))
+    ramp.classifyColorRamp(2)
+    shader = QgsRasterShader(0, 1)
+    shader.setRasterShaderFunction(ramp)
+    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
+    renderer.setClassificationMin(0)
+    renderer.setClassificationMax(1)
+    layer.setRenderer(renderer)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsFields
+from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsFields, QgsGeometry
 from qgis.PyQt.QtCore import QMetaType
 
 TEXT_LENGTH = 254  # a shapefile's most
@@ -70,6 +70,14 @@ class Table:
                 if value is not None:
                     feature.setAttribute(index, value)
             yield feature
+
+
+def features_of(wkbs: Iterable[bytes]) -> Iterator[QgsFeature]:
+    for wkb in wkbs:
+        feature, geometry = QgsFeature(), QgsGeometry()
+        geometry.fromWkb(wkb)
+        feature.setGeometry(geometry)
+        yield feature
 
 
 def free_name(name: str, taken: set[str], significant: int | None = None) -> str:

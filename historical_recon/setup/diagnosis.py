@@ -9,8 +9,7 @@ import numpy as np
 
 from ..errors import SetupError
 from .packages import PACKAGES, Package, require
-
-CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+from .runtime import start_session
 
 
 @dataclass(frozen=True)
@@ -35,13 +34,9 @@ def check_packages() -> list[Finding]:
 
 def running_provider() -> tuple[str, list[str]]:
     """The ONNX provider that ran a small model, and those listed. CUDA can be listed and still not load."""
-    runtime = require("onnxruntime")
-    listed = runtime.get_available_providers()
-    model = require("onnxruntime.datasets").get_example("sigmoid.onnx")
-    with redirect_stdout(io.StringIO()):  # it prints its troubles, which would corrupt `qgis_process --json`
-        if CUDA in listed and hasattr(runtime, "preload_dlls"):
-            runtime.preload_dlls()
-        session = runtime.InferenceSession(model, providers=[name for name in (CUDA, CPU) if name in listed])
-        port = session.get_inputs()[0]
+    session = start_session(require("onnxruntime.datasets").get_example("sigmoid.onnx"), 1, try_cuda=True)
+    port = session.get_inputs()[0]
+    session.enable_fallback()
+    with redirect_stdout(io.StringIO()):
         session.run(None, {port.name: np.zeros(port.shape, np.float32)})
-    return session.get_providers()[0], listed
+    return session.get_providers()[0], require("onnxruntime").get_available_providers()

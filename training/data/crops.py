@@ -18,12 +18,13 @@ from historical_recon.contract.prediction import network_input
 
 from .film import PAPER_GRAIN, Emulsion, aged, with_grain
 from .scene import BLOCK, BUILT, NO_DATA, OPEN, Scene, label_counts
-from .split import spots_of
+from .split import Spot, spots_of
 
 COLOUR_SHARE = 0.3  # of the crops for a segmenter of both kinds: film is the harder one
 OWN_TONE_SHARE = 0.15  # as if the crop were the whole photograph, which may be all field or all town
 COUNTRY_WEIGHT, TOWN_SHARE = 0.15, 0.15
 TONE_PIXELS = 512
+Layers = tuple[Bands, Bands]  # the image, and the shares of each pixel that are open, built and valid
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Augmentation:
     film_strength: float = 1
     zoom: float = 1  # at most, either way. Above 1, crops are also turned by any angle.
     favours_buildings: bool = False
+    crowded_share: float = 0  # of the crops, which get the buildings of other crops too, as old towns are dense
 
 
 class Crops(Dataset):
@@ -47,6 +49,7 @@ class Crops(Dataset):
         self.spots = spots_of(scenes, self.labelled)
         counts = np.array([label_counts(scene.blocks[key]) for scene, key in self.spots])
         usable = counts[:, : BUILT + 1 if self.labelled else NO_DATA].sum(axis=1)
+        self._built, self._scene_numbers = counts[:, BUILT], np.array([id(scene) for scene, _ in self.spots])
         self.pixels = int(usable.sum())
         if augmentation.favours_buildings:
             usable = COUNTRY_WEIGHT * usable + np.minimum(counts[:, BUILT] / TOWN_SHARE, usable)
@@ -54,7 +57,7 @@ class Crops(Dataset):
 
     def __getitem__(self, number: int) -> dict[str, np.ndarray]:
         generator = np.random.default_rng([self.seed, number])
-        scene, image, shares = self._cut(generator)
+        scene, (image, shares) = self._compose(generator)
         valid = shares[..., 2] > 0.99
         developed, tone = self._develop(scene, image, valid, generator)
         labelled = shares[..., 0] + shares[..., 1]
@@ -71,24 +74,38 @@ class Crops(Dataset):
             "tone": np.array([tone.grey().means[0], tone.deviation], np.float32),
         }
 
-    def _cut(self, generator: Generator) -> tuple[Scene, Bands, Bands]:
-        """The image, and the shares of each pixel that are open, built and valid."""
-        scene, key = self.spots[min(np.searchsorted(self._chances, generator.random()), len(self.spots) - 1)]
+    def _compose(self, generator: Generator) -> tuple[Scene, Layers]:
+        augmentation, index = self.augmentation, int(np.searchsorted(self._chances, generator.random()))
+        zoom, turn = 1.0, 90.0 * int(generator.integers(4))
+        if augmentation.zoom > 1 and generator.random() < 0.75:  # the others stay as sharp as they are
+            zoom, turn = augmentation.zoom ** generator.uniform(-0.8, 1), generator.uniform(0, 360)
+        scene, pose = self.spots[index][0], (zoom, turn, int(generator.choice([-1, 1])))
+        layers = self._cut(self.spots[index], *pose, generator)
+        if generator.random() < augmentation.crowded_share:
+            # Of the same scene and in the same pose, so that all shadows fall one way.
+            chances = self._built * (self._scene_numbers == self._scene_numbers[index]) + 1e-9 * (
+                np.arange(len(self.spots)) == index
+            )
+            for other in generator.choice(len(chances), generator.integers(1, 3), p=chances / chances.sum()):
+                layers = _crowded(layers, self._cut(self.spots[other], *pose, generator), generator)
+        return scene, layers
+
+    def _cut(self, spot: Spot, zoom: float, turn: float, mirror: int, generator: Generator) -> Layers:
+        scene, key = spot
         usable = np.flatnonzero(scene.blocks[key][..., -1] <= (BUILT if self.labelled else NO_DATA - 1))
         row, column = divmod(int(usable[generator.integers(len(usable))]), BLOCK)
-        zoom, turn = 1.0, 90.0 * generator.integers(4)
-        if self.augmentation.zoom > 1 and generator.random() < 0.75:  # the others stay as sharp as they are
-            zoom, turn = self.augmentation.zoom ** generator.uniform(-1, 1), generator.uniform(0, 360)
-        reach = math.ceil(self.side / 2 / zoom * (abs(math.cos(math.radians(turn))) + abs(math.sin(math.radians(turn)))))
+        reach = math.ceil(
+            self.side / 2 / zoom * (abs(math.cos(math.radians(turn))) + abs(math.sin(math.radians(turn))))
+        )
         reach += 2
         square = scene.read(key[0] * BLOCK + row - reach, key[1] * BLOCK + column - reach, 2 * reach)
-        square = square[:, :: generator.choice([-1, 1])]
+        square = square[:, ::mirror]
         matrix = cv2.getRotationMatrix2D((reach - 0.5, reach - 0.5), turn, zoom)
         matrix[:, 2] += self.side / 2 - reach
         labels, size = square[..., -1], (self.side, self.side)
         shares = np.dstack([labels == OPEN, labels == BUILT, labels != NO_DATA]) * np.uint8(255)
         image = cv2.warpAffine(np.ascontiguousarray(square[..., :-1]), matrix, size, flags=cv2.INTER_CUBIC)
-        return scene, np.atleast_3d(image) / np.float32(255), cv2.warpAffine(shares, matrix, size) / np.float32(255)
+        return np.atleast_3d(image) / np.float32(255), cv2.warpAffine(shares, matrix, size) / np.float32(255)
 
     def _develop(self, scene: Scene, image: Bands, valid: np.ndarray, generator: Generator) -> tuple[Bands, Tone]:
         kind, bands = self.description.input_kind, scene.band_count
@@ -103,10 +120,19 @@ class Crops(Dataset):
             strength = self.augmentation.film_strength * (1 if grey else 0.6)
             image = aged(image, generator, tone.deviation / 255, strength)
         elif grey and bands == 3:
-            image = with_grain(image, generator, PAPER_GRAIN * (generator.random() if self.augmentation.film_share else 1))
+            image = with_grain(
+                image, generator, PAPER_GRAIN * (generator.random() if self.augmentation.film_share else 1)
+            )
         developed = (255 * image.transpose(2, 0, 1)).astype(np.float32)
         own_tone = as_film and generator.random() < OWN_TONE_SHARE
         return developed, Tone.of(developed[:, valid]) if own_tone else tone
+
+
+def _crowded(ground: Layers, other: Layers, generator: Generator) -> Layers:
+    """The buildings come with a fringe of their ground, so that the seam does not give their outline away."""
+    fringe = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * int(generator.integers(1, 4)) + 1,) * 2)
+    cover = cv2.blur(cv2.dilate(np.ascontiguousarray(other[1][..., 1]), fringe), (2, 2))[..., None] * other[1][..., 2:]
+    return ground[0] + cover * (other[0] - ground[0]), ground[1] + cover * (other[1] - ground[1])
 
 
 class CropNumbers(Sampler):

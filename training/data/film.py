@@ -35,7 +35,7 @@ class Emulsion:
             blind = generator.random() < ORTHOCHROMATIC_SHARE
             weights = generator.dirichlet([0.2, 2, 3] if blind else [2.5, 2, 0.8])
             # Leaves reflect little of what most films see, and much of what infrared ones do.
-            response = (weights + generator.normal(-0.1, 0.25) * np.array([-0.5, 1, -0.5]))[:, None]
+            response = (weights + generator.normal(0, 0.4) * np.array([-0.5, 1, -0.5]))[:, None]
         else:
             saturation = generator.uniform(0.35, 1.5)
             response = saturation * np.eye(3) + (1 - saturation) * LUMA[:, None] + generator.normal(0, 0.05, (3, 3))

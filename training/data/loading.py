@@ -19,7 +19,6 @@ from .tile_files import Place, TileFile, read_tile
 
 USUAL_RESOLUTION_M = 1.0
 RESOLUTION_TOLERANCE = 0.02
-LEAST_COLOUR = 2.0  # the deviation of the differences between bands, which JPEG leaves below this in a grey scan
 UNPLACED_GAP = 4 * BLOCK
 
 
@@ -32,7 +31,9 @@ class Sources:
 
 def load_scenes(sources: Sources, labelled: bool, with_tests: bool = False) -> list[Scene]:
     """With `labelled`, for a segmenter; otherwise for a colorizer, which needs colour and no masks."""
-    found = [listing for folder in sources.folders for listing in find_listings(folder, sources.departments, with_tests)]
+    found = [
+        listing for folder in sources.folders for listing in find_listings(folder, sources.departments, with_tests)
+    ]
     listings = list({listing.folder.resolve(): listing for listing in found}.values())
     stated = [listing.manifest.resolution_m for listing in listings if listing.manifest]
     resolution_m = sources.resolution_m or (stated[0] if stated else USUAL_RESOLUTION_M)
@@ -41,13 +42,9 @@ def load_scenes(sources: Sources, labelled: bool, with_tests: bool = False) -> l
     if labelled and not any(label_counts(block)[BUILT] for scene in scenes for block in scene.blocks.values()):
         raise InputError(f"No mask in '{listings[0].folder}' marks a building: check the footprints and their CRS.")
     for scene in scenes if not labelled else ():
-        if not has_colour(scene):
+        if not scene.has_colour:
             raise InputError(f"The tiles of '{scene.name}' are grey: a colorizer needs colour images.")
     return scenes
-
-
-def has_colour(scene: Scene) -> bool:
-    return scene.band_count == 3 and float(np.diff(scene.sample, axis=0).std(axis=1).max()) >= LEAST_COLOUR
 
 
 def check_same_ground_same_crs(scenes: Sequence[Scene]) -> None:

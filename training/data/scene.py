@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from historical_recon.arrays import Flags
-from historical_recon.contract.normalisation import Bands, Tone
+from historical_recon.contract.normalisation import Bands, Tone, has_colour
 from historical_recon.contract.tile_folder import Manifest
 
 BLOCK = 256
@@ -44,6 +44,10 @@ class Scene:
     @cached_property
     def tone(self) -> Tone:
         return Tone.of(self.sample)
+
+    @property
+    def has_colour(self) -> bool:
+        return has_colour(self.sample)
 
     def read(self, top: int, left: int, side: int) -> Bytes:
         square = np.zeros((side, side, self.band_count + 1), np.uint8)

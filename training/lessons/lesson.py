@@ -50,7 +50,11 @@ class Lesson(LightningModule):
         super().__init__()
         self.course, self.recipe, self.network = course, course.recipe, course.trained.network
         self.crops = Crops(
-            course.split.training, course.trained.description, self.recipe.crop, self.recipe.augmentation, self.recipe.seed
+            course.split.training,
+            course.trained.description,
+            self.recipe.crop,
+            self.recipe.augmentation,
+            self.recipe.seed,
         )
         self.before: Figures = {}
         self.best: Figures = {}
@@ -69,7 +73,12 @@ class Lesson(LightningModule):
         spare = min(MOST_WORKERS, usable_cores() // self.trainer.num_devices - 1) if on_gpu else 0
         workers = max(0, spare) if self.course.workers is None else self.course.workers
         return DataLoader(
-            self.crops, self.recipe.batch, sampler=numbers, num_workers=workers, pin_memory=on_gpu, persistent_workers=workers > 0
+            self.crops,
+            self.recipe.batch,
+            sampler=numbers,
+            num_workers=workers,
+            pin_memory=on_gpu,
+            persistent_workers=workers > 0,
         )
 
     def val_dataloader(self) -> DataLoader:

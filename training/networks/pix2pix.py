@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .blueprint import Blueprint
-from .parts import centred, make_encoder
+from .encoders import make_encoder
+from .parts import centred
 
 CHROMA_UNIT = 32.0  # of a* and b*, for one unit of the last layer
 WIDE_ENCODER, WIDE_DECODER, SLIM_DECODER = (64, 128, 256, 512), (256, 128, 64), (64, 32, 16)
@@ -52,7 +53,7 @@ class Generator(nn.Module):
 
     def __init__(self, blueprint: Blueprint, pretrained: bool) -> None:
         super().__init__()
-        self.encoder = make_encoder(blueprint.encoder, 1, 4, pretrained) if blueprint.encoder else _OwnEncoder()
+        self.encoder = make_encoder(blueprint.encoder, 1, True, pretrained) if blueprint.encoder else _OwnEncoder()
         *skips, deepest = self.encoder.out_channels[1:]
         widths = SLIM_DECODER if blueprint.slim else WIDE_DECODER
         self.attention = SelfAttention(deepest)

@@ -5,7 +5,8 @@ from segmentation_models_pytorch.decoders.unetplusplus.decoder import UnetPlusPl
 from torch import Tensor, nn
 
 from .blueprint import Blueprint
-from .parts import centred, make_encoder
+from .encoders import make_encoder
+from .parts import centred
 
 SLIM_SKIPS, SLIM_DECODER, WIDE_DECODER = (16, 32, 64), (64, 32, 32, 32), (256, 128, 64, 32, 16)
 PEERS = {"segformer": smp.Segformer, "deeplabv3+": smp.DeepLabV3Plus, "fpn": smp.FPN}
@@ -22,7 +23,7 @@ class UnetPlusPlus(nn.Module):
     def __init__(self, blueprint: Blueprint, pretrained: bool) -> None:
         super().__init__()
         widths = SLIM_DECODER if blueprint.slim else WIDE_DECODER
-        self.encoder = make_encoder(blueprint.encoder, 3, len(widths), pretrained)
+        self.encoder = make_encoder(blueprint.encoder, 3, blueprint.slim, pretrained)
         channels = list(self.encoder.out_channels)
         self.narrowing = nn.ModuleList(nn.Identity() for _ in channels)
         for level, width in enumerate(SLIM_SKIPS if blueprint.slim else (), start=1):
@@ -57,7 +58,7 @@ class Peer(nn.Module):
 
     def __init__(self, blueprint: Blueprint, pretrained: bool) -> None:
         super().__init__()
-        encoder = make_encoder(blueprint.encoder, 3, 5, pretrained)
+        encoder = make_encoder(blueprint.encoder, 3, False, pretrained)
         whole = PEERS[blueprint.architecture](blueprint.encoder, encoder_weights=None)
         whole.encoder.load_state_dict(encoder.state_dict())
         self.encoder, self.decoder, self.head = whole.encoder, whole.decoder, whole.segmentation_head

@@ -4,8 +4,9 @@ import numpy as np
 from osgeo import gdal
 from qgis.core import Qgis, QgsProcessingOutputBoolean, QgsProcessingOutputString
 
-from ...setup.diagnosis import CUDA, check_packages, running_provider
+from ...setup.diagnosis import check_packages, running_provider
 from ...setup.packages import ONNX_RUNTIME
+from ...setup.runtime import CUDA
 from ...version import VERSION
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call

@@ -1,5 +1,4 @@
 from qgis.core import (
-    Qgis,
     QgsProcessingOutputNumber,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterFolderDestination,
@@ -15,11 +14,10 @@ from ...imagery.tile_export import bounds_in_degrees, can_be_replaced, crs_name,
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
+from ..model_input import WHOLE
 from ..photograph_input import PhotographInput, declare_photograph, declare_polygons
 from ..polygons import PolygonInput
 from ..raster_output import DOUBLE
-
-INTEGER = Qgis.ProcessingNumberParameterType.Integer
 
 
 class ExportTiles(Algorithm):
@@ -52,7 +50,7 @@ class ExportTiles(Algorithm):
             "On the ground. The starter models work at 1 m.",
         )
         self.add(
-            QgsProcessingParameterNumber("TILE_SIZE", "Tile size (pixels)", INTEGER, 512, False, 64, 4096),
+            QgsProcessingParameterNumber("TILE_SIZE", "Tile size (pixels)", WHOLE, 512, False, 64, 4096),
             "Training joins the tiles again, so this changes only the number of files.",
             advanced=True,
         )
@@ -81,7 +79,9 @@ class ExportTiles(Algorithm):
 
         def job(feedback: Feedback) -> Results:
             if not can_be_replaced(output.path):
-                raise OutputError(f"'{output.path}' holds other or edited files, which would be lost: choose a new folder.")
+                raise OutputError(
+                    f"'{output.path}' holds other or edited files, which would be lost: choose a new folder."
+                )
             with staged(output.path) as draft, image.open(output.path, feedback, feedback.stage(0, 0.2)) as photograph:
                 view = View.at(photograph, resolution_m, metric_crs(photograph.grid))
                 footprints, areas = (

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...arrays import Floats
 from ...contract.road_finder import DIRECTIONS, SIDE_STEP, STRIDE
 from ...progress import Progress
-from ...setup.packages import require
+from ...setup.runtime import start_session
 from .ink import Ink
 
 MODEL = Path(__file__).parents[2] / "models" / "road_finder.onnx"
@@ -35,11 +35,7 @@ class RoadOdds:
 @cache
 def _session(threads: int) -> Any:
     """On the CPU, where it takes seconds and gives every user the same answer."""
-    runtime = require("onnxruntime")
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return runtime.InferenceSession(MODEL.read_bytes(), options, providers=["CPUExecutionProvider"])
+    return start_session(str(MODEL), threads, try_cuda=False)
 
 
 def tiles_near(places: Floats, reach_m: float, pixel_m: float) -> NDArray[np.int_]:

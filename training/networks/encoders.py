@@ -1,0 +1,65 @@
+"""ImageNet's encoders, made fit for tiles and for training on a CPU."""
+
+import logging
+
+import segmentation_models_pytorch as smp
+import torch
+from timm.models import EfficientNetFeatures
+from timm.models._efficientnet_blocks import SqueezeExcite
+from torch import Tensor, nn
+from torch.nn import functional
+
+from historical_recon.errors import SetupError
+
+SLIM_DEPTH, FULL_DEPTH = 4, 5
+
+
+class _FullPrecisionConv(nn.Conv2d):
+    """A CPU's bfloat16 gradient of a depthwise convolution is ten times as slow as its float32 one."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        if not torch.is_autocast_enabled("cpu"):
+            return super().forward(features)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(features.float()).to(features.dtype)
+
+
+def make_encoder(name: str, channels: int, slim: bool, pretrained: bool) -> nn.Module:
+    logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the classifier's weights go unused
+    weights = name.startswith("tu-") or "imagenet"  # timm's names say which weights
+    try:
+        encoder = smp.encoders.get_encoder(
+            name, channels, SLIM_DEPTH if slim else FULL_DEPTH, weights if pretrained else None
+        )
+    except (KeyError, RuntimeError, OSError, ValueError) as error:
+        raise SetupError(
+            f"The encoder '{name}' cannot be set up ({str(error).splitlines()[0][:200]}): check its name and the "
+            "connection to huggingface.co, or do without ImageNet's weights with --no-pretrained."
+        ) from error
+    if slim and isinstance(getattr(encoder, "model", None), EfficientNetFeatures):
+        encoder.model.blocks = encoder.model.blocks[: encoder.model.feature_info.get("stage")[-1]]
+        _remove_gates(encoder, channels)
+    for layer in encoder.modules():
+        if type(layer) is nn.Conv2d and layer.groups > 1:
+            layer.__class__ = _FullPrecisionConv
+    return encoder
+
+
+def _remove_gates(encoder: nn.Module, channels: int) -> None:
+    """Squeeze-and-excitation looks at a whole tile, so that an answer would depend on where the tiles fall.
+
+    Each gate's usual setting goes into the convolution that follows it.
+    """
+    gated = [block for block in encoder.modules() if isinstance(getattr(block, "se", None), SqueezeExcite)]
+    settings: list[Tensor] = []
+    for block in gated:
+        block.se.gate.register_forward_hook(lambda _, __, gate: settings.append(gate.mean(dim=0, keepdim=True)))
+    generator = torch.Generator().manual_seed(0)
+    octaves = (torch.randn(4, 1, cells, cells, generator=generator) for cells in (4, 8, 16, 32, 64))
+    clouds = sum(functional.interpolate(octave, 128, mode="bilinear") for octave in octaves) / 2
+    with torch.no_grad():
+        encoder.eval()(clouds.expand(-1, channels, -1, -1))
+        for block, setting in zip(gated, settings, strict=True):
+            (block.conv_pwl if hasattr(block, "conv_pwl") else block.conv_pw).weight.mul_(setting)
+            block.se = nn.Identity()
+    encoder.train()
