@@ -8,6 +8,7 @@ demo:
 
 test:
 	$(PYTHON) -m pytest
+	scripts/training_python -m pytest tests_training
 
 lint:
 	$(PYTHON) -m ruff check .

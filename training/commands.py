@@ -67,9 +67,9 @@ def finetune(options: Namespace) -> None:
         print(f"{sifted.doubted_share:.0%} of the footprints' area is left out, as it may not yet have been built.")
     if description.input_kind == ANY and not any(scene.has_colour for scene in scenes):
         description = replace(description, input_kind=GREY)  # it will forget colour
-    trained = replace(trained, description=_trained_on(description, scenes, colorizer, options.credit))
+    adapted = replace(trained, description=_trained_on(description, scenes, colorizer, options.credit))
     split = split_by_area(scenes, recipe.validation_share, True, recipe.seed)
-    _teach(Segmenting(Course(trained, split, recipe, options.out, options.workers, colorizer, True)), options, notes)
+    _teach(Segmenting(Course(adapted, split, recipe, options.out, options.workers, colorizer, trained.description)), options, notes)
 
 
 def export_weights(options: Namespace) -> None:

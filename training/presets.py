@@ -18,7 +18,6 @@ from .networks.blueprint import PIX2PIX, UNET_PLUS_PLUS, Blueprint
 
 PAPER, COMPACT = PRESETS = ("paper", "compact")
 CONSTANT, PLATEAU, LINEAR, COSINE = "constant", "plateau", "linear", "cosine"
-SMALL_ENCODER = "tu-efficientnet_b0.ra_in1k"
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ _PAPER_SEGMENTER = Recipe(512, 16, 100, None, 1e-4, PLATEAU, Augmentation(), 0.2
 SEGMENTER_RECIPES = {PAPER: _PAPER_SEGMENTER, COMPACT: Recipe(160, 8, 18, 1000, 2.5e-3, COSINE, FILM, 0.05, 0.05)}
 COLORIZER_RECIPES = {
     PAPER: Recipe(512, 16, 100, None, 2e-4, LINEAR, Augmentation(), 0.2),
-    COMPACT: Recipe(128, 8, 12, 500, 1.5e-3, COSINE, Augmentation(0.4, 0.8, 1.2), 0.05),
+    COMPACT: Recipe(160, 8, 8, 500, 3e-3, COSINE, Augmentation(0.4, 0.8, 1.2), 0.05),
 }
 FINETUNING_RECIPES = {
     PAPER: replace(_PAPER_SEGMENTER, epochs=50, learning_rate=1e-5, schedule=CONSTANT, frozen_share=0.4),
@@ -51,9 +50,10 @@ FINETUNING_RECIPES = {
 
 BLUEPRINTS = {
     (SEGMENTER, PAPER): Blueprint(UNET_PLUS_PLUS, "efficientnet-b5", slim=False),
-    (SEGMENTER, COMPACT): Blueprint(UNET_PLUS_PLUS, SMALL_ENCODER, slim=True),
+    (SEGMENTER, COMPACT): Blueprint(UNET_PLUS_PLUS, "tu-efficientnet_b0.ra_in1k", slim=True),
     (COLORIZER, PAPER): Blueprint(PIX2PIX, "", slim=False),
-    (COLORIZER, COMPACT): Blueprint(PIX2PIX, SMALL_ENCODER, slim=True),
+    # EfficientNet sees further than a crop is wide, and then paints whole tiles too strongly.
+    (COLORIZER, COMPACT): Blueprint(PIX2PIX, "tu-resnet18.a1_in1k", slim=True),
 }
 DESCRIPTIONS = {
     (SEGMENTER, PAPER): Description(SEGMENTER, COLORIZED, BY_TILE, 1, 512, 128),

@@ -53,8 +53,8 @@ class Trained:
 
     @classmethod
     def load(cls, path: Path, task: str | None = None) -> Trained:
-        """Of weights, of a checkpoint, or the best of a run's folder."""
-        path = path / BEST if path.is_dir() else path
+        """Of weights, of a checkpoint, or the best of a run's folder. A task's name means its starter."""
+        path = path / BEST if path.is_dir() else STARTERS.get(str(path), path)
         if not path.is_file():
             raise InputError(f"The weights '{path}' were not found: check the name.")
         try:
@@ -73,7 +73,7 @@ class Trained:
     def metadata(self) -> dict[str, str]:
         digest = hashlib.sha256()
         for tensor in self.network.state_dict().values():
-            digest.update(tensor.cpu().half().numpy().tobytes())
+            digest.update(tensor.cpu().half().numpy().tobytes())  # so that weights stored in half keep their identity
         described = replace(self.description, identity=digest.hexdigest()[:16]).to_metadata()
         return described | {"blueprint": json.dumps(asdict(self.blueprint))}
 

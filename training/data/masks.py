@@ -31,7 +31,7 @@ def mask_reader(listing: Listing) -> MaskReader:
 
 
 def _values(path: Path) -> NDArray[Any]:
-    return read_tile(path).bands[..., 0]
+    return read_tile(path).bands.max(axis=2)
 
 
 def _building_value(listing: Listing) -> int:

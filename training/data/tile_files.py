@@ -57,7 +57,8 @@ def _read_tiff(path: Path) -> TileFile:
 
 
 def _read_picture(path: Path) -> TileFile:
-    with Image.open(path) as picture:
+    with Image.open(path) as stored:
+        picture = stored.convert("RGB") if stored.mode == "P" else stored
         bands = np.atleast_3d(np.asarray(picture))
         if picture.mode in ("LA", "RGBA"):
             return TileFile(bands[..., :-1], bands[..., -1] > 0, None)

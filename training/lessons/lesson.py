@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.optim.lr_scheduler import LambdaLR
 from torch.utils.data import DataLoader
 
-from historical_recon.contract.description import RGB
+from historical_recon.contract.description import RGB, Description
 from historical_recon.progress import usable_cores
 
 from ..data.crops import CropNumbers, Crops
@@ -40,7 +40,11 @@ class Course:
     folder: Path
     workers: int | None = None
     colorizer: Trained | None = None
-    is_finetuning: bool = False
+    start: Description | None = None  # of the weights that are fine-tuned
+
+    @property
+    def is_finetuning(self) -> bool:
+        return self.start is not None
 
 
 class Lesson(LightningModule):
@@ -134,7 +138,8 @@ class Lesson(LightningModule):
         if self.trainer.is_global_zero:
             self._save_preview(scored, epoch)
             if improved:
-                self.course.trained.save(self.course.folder / BEST)
+                trained, start = self.course.trained, self.course.start
+                (replace(trained, description=start) if start and not epoch else trained).save(self.course.folder / BEST)
             said = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
             self.print(f"{f'Epoch {epoch}' if epoch else 'Before'}: {said}{' (best)' * improved}", flush=True)
 

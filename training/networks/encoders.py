@@ -56,7 +56,7 @@ def _remove_gates(encoder: nn.Module, channels: int) -> None:
         block.se.gate.register_forward_hook(lambda _, __, gate: settings.append(gate.mean(dim=0, keepdim=True)))
     generator = torch.Generator().manual_seed(0)
     octaves = (torch.randn(4, 1, cells, cells, generator=generator) for cells in (4, 8, 16, 32, 64))
-    clouds = sum(functional.interpolate(octave, 128, mode="bilinear") for octave in octaves) / 2
+    clouds = torch.stack([functional.interpolate(octave, 128, mode="bilinear") for octave in octaves]).sum(0) / 2
     with torch.no_grad():
         encoder.eval()(clouds.expand(-1, channels, -1, -1))
         for block, setting in zip(gated, settings, strict=True):

@@ -1,0 +1,147 @@
+"""Training, resuming, fine-tuning and scoring, through the command."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from historical_recon.contract.prediction import Model
+from synthetic.aerial import make_aerial
+from training.data.later_footprints import without_later_buildings
+from training.data.loading import Sources, load_scenes
+from training.data.scene import BUILT, UNKNOWN
+from training.weights import STARTERS, Trained
+
+from .helpers import NORTH, QUICK, ROOT, SMALL, WEST, command, logged, refusal, report, save_tiles, train
+
+ONE_STEP = ("--epochs", 1, "--steps", 1)
+
+
+def process(*arguments):
+    arguments = [sys.executable, "-m", "training", *map(str, arguments)]
+    return subprocess.Popen(arguments, cwd=ROOT, env={**os.environ, "OMP_NUM_THREADS": "1"})
+
+
+def same_weights(first, second):
+    first, second = (Trained.load(path).network.state_dict() for path in (first, second))
+    return all(torch.equal(first[name], second[name]) for name in first)
+
+
+def test_the_segmenter_learns(segmenter):
+    losses = logged(segmenter, "loss")
+    assert losses[-1] < 0.8 * losses[0]
+    assert report(segmenter)["best"]["iou"] == pytest.approx(max(logged(segmenter, "val_iou")))
+    assert len(list(segmenter.glob("previews/*.jpg"))) == 3
+
+
+def test_the_colorizer_and_its_discriminator_learn(colorizer):
+    for name in ("loss", "discriminator"):
+        losses = logged(colorizer, name)
+        assert losses[-1] < losses[0]
+
+
+def test_a_killed_run_resumes_to_the_same_weights(tiles, tmp_path):
+    arguments = ("segmenter", tiles, *QUICK, "--epochs", 4, "--steps", 6, "--out")
+    unbroken, killed = process(*arguments, tmp_path / "whole"), process(*arguments, tmp_path / "killed")
+    while not (tmp_path / "killed/last.ckpt").exists() and killed.poll() is None:
+        time.sleep(0.02)
+    killed.kill()
+    killed.wait()
+    assert not (tmp_path / "killed/model.onnx").exists()
+    assert process(*arguments, tmp_path / "killed").wait() == unbroken.wait() == 0
+    assert same_weights(tmp_path / "killed/last.ckpt", tmp_path / "whole/last.ckpt")
+    assert report(tmp_path / "killed") == report(tmp_path / "whole")
+    assert "other settings" in refusal(*arguments, tmp_path / "killed", "--seed", 1)
+
+
+@pytest.mark.parametrize("kind", ["finetune", "colorizer"])
+def test_two_processes_train_together(tiles, tmp_path, kind):
+    options = SMALL if kind == "finetune" else QUICK
+    assert process(kind, tiles, *options, "--epochs", 6, "--steps", 1, "--devices", 2, "--out", tmp_path).wait() == 0
+    command("evaluate", tiles, "--weights", tmp_path, "--json", tmp_path / "all.json")
+    assert (tmp_path / "model.onnx").exists() and report(tmp_path)["blocks"] == {"training": 3, "validation": 1}
+    assert len(logged(tmp_path, "loss")) == 6
+
+
+def test_the_paper_preset_takes_a_step_and_exports(tiles, tmp_path):
+    small = ("--preset", "paper", *QUICK, *ONE_STEP, "--batch", 2)
+    colorizer = train("colorizer", tiles, tmp_path / "colorizer", *small)
+    segmenter = train("segmenter", tiles, tmp_path / "segmenter", *small, "--colorizer", colorizer)
+    trained = Trained.load(segmenter)
+    assert (trained.description.input_kind, trained.description.normalisation) == ("colorized", "tile")
+    assert trained.description.colorizer == Trained.load(colorizer).description.identity
+    assert (segmenter / "model.onnx").stat().st_size > 100e6  # EfficientNet-B5
+    assert len(trained.network.train()(torch.rand(2, 3, 64, 64))) == 5  # deep supervision
+    assert "another colorizer" in refusal("evaluate", tiles, "--weights", segmenter)
+
+
+@pytest.mark.parametrize("architecture", ["segformer", "deeplabv3+", "fpn"])
+def test_the_papers_other_architectures(tiles, tmp_path, architecture):
+    train("segmenter", tiles, tmp_path, *QUICK, *ONE_STEP, "--architecture", architecture, "--input", "rgb")
+    assert Trained.load(tmp_path).blueprint.architecture == architecture and (tmp_path / "model.onnx").exists()
+
+
+def test_finetuning_adapts_to_a_negative(tmp_path):
+    negative = save_tiles(tmp_path / "tiles", image=255 - make_aerial(0).image[..., 1])
+    figures = report(train("finetune", negative, tmp_path / "run", *SMALL, "--epochs", 3, "--steps", 15))
+    assert figures["best"]["iou"] > figures["before"]["iou"] + 0.1
+    assert Trained.load(tmp_path / "run").description.input_kind == "grey"
+
+
+def test_finetuning_never_hands_back_a_worse_model(tiles, tmp_path, capsys):
+    train("finetune", tiles, tmp_path, *SMALL, "--epochs", 1, "--steps", 3, "--learning-rate", 1)
+    assert report(tmp_path)["best"]["epoch"] == 0 and "the one that you began with" in capsys.readouterr().out
+    assert same_weights(tmp_path, STARTERS["segmenter"])
+    assert Trained.load(tmp_path).description == Trained.load(STARTERS["segmenter"]).description
+
+
+def test_the_first_stage_trains_the_decoder_alone(tiles, tmp_path, monkeypatch):
+    from training.presets import FINETUNING_RECIPES
+
+    monkeypatch.setitem(FINETUNING_RECIPES, "compact", replace(FINETUNING_RECIPES["compact"], frozen_share=1))
+    train("finetune", tiles, tmp_path, *SMALL, *ONE_STEP)
+    before, after = (Trained.load(path).network.state_dict() for path in (STARTERS["segmenter"], tmp_path / "last.ckpt"))
+    changed = {name.partition(".")[0] for name in before if not torch.equal(before[name], after[name])}
+    assert "decoder" in changed and "encoder" not in changed
+
+
+def test_later_estates_are_left_out_of_the_labels(tmp_path):
+    today, fields = make_aerial(0), make_aerial(0, built_share=0)
+    then = np.concatenate([today.image[:256], fields.image[256:]])
+    scenes = load_scenes(Sources([save_tiles(tmp_path, image=then)]), labelled=True)
+    labels = without_later_buildings(scenes, Trained.load(STARTERS["segmenter"]).model()).scenes[0].read(-NORTH, WEST, 512)[..., 3]
+    assert (labels[:256] == BUILT)[today.built[:256]].mean() > 0.85
+    assert (labels[256:] == UNKNOWN)[today.built[256:]].mean() > 0.95
+
+
+def test_evaluate_counts_as_by_hand(tiles, tmp_path, monkeypatch):
+    def all_built(trained, colorizer=None):
+        return Model(trained.description, lambda tile: np.ones_like(tile[:1]))
+
+    monkeypatch.setattr(Trained, "model", all_built)
+    command("evaluate", tiles, "--json", tmp_path / "figures.json")
+    share, mean = make_aerial(0).built.mean(), json.loads((tmp_path / "figures.json").read_text())["mean"]
+    assert (mean["iou"], mean["miou"], mean["recall"]) == pytest.approx((share, share / 2, 1))
+
+
+def test_the_starter_colorizer_is_scored_beside_its_baselines(tiles, tmp_path):
+    command("evaluate", tiles, "--weights", "colorizer", "--json", tmp_path / "figures.json")
+    mean = json.loads((tmp_path / "figures.json").read_text())["mean"]
+    assert mean["grey_psnr"] < min(mean["constant_psnr"], mean["psnr"]) and 0.8 < mean["ssim"] < 1
+
+
+def test_a_finished_run_is_not_overwritten(tiles, segmenter, tmp_path):
+    (tmp_path / "model.onnx").write_bytes(b"mine")
+    assert "holds a finished model" in refusal("segmenter", tiles, *QUICK, "--out", tmp_path)
+    assert "to start from" in refusal("finetune", tiles, "--start", segmenter, "--out", segmenter)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_asking_for_an_absent_gpu(tiles, tmp_path):
+    assert "no CUDA GPU" in refusal("finetune", tiles, "--out", tmp_path, "--device", "cuda")
