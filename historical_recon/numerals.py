@@ -37,6 +37,20 @@ def read_numbers(values: Sequence[object], where: str, beside: Sequence[object] 
     return np.array([_number(value, row, where) for row, value in enumerate(values, start=1)], float)
 
 
+def read_list(text: str, name: str, least: float, most: float) -> list[float]:
+    """Numbers typed into the parameter `name`. Commas separate them, unless semicolons do."""
+    separators = r"[;\s]+" if ";" in text else r"[,\s]+"
+    words = [word for word in re.split(separators, text.strip("[]() ")) if word]
+    numbers = [float(word.replace(",", ".")) if re.fullmatch(r"\d*[.,]?\d+", word) else np.nan for word in words]
+    if not numbers or not all(least <= number <= most for number in numbers):
+        raise InputError(
+            f"{name} is '{text}': give numbers from {least:g} to {most:g}, with decimal points and commas between them."
+        )
+    if any(re.fullmatch(r"0\d+", word) for word in words) or (";" not in text and re.search(r"\d,\d.*\s\d", text)):
+        raise InputError(f"In {name}, the commas of '{text}' may mark decimals: put semicolons between the numbers.")
+    return numbers
+
+
 def _could_be_thousands(texts: Sequence[str]) -> bool:
     return all(COULD_BE_THOUSANDS.fullmatch(text) for text in texts)
 

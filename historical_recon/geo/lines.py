@@ -44,9 +44,19 @@ class Lines:
         """Each part's least and greatest corner."""
         return np.minimum.reduceat(self.points, self.firsts), np.maximum.reduceat(self.points, self.firsts)
 
+    @cached_property
+    def edge_owners(self) -> Integers:
+        """Each edge's line."""
+        return self.owners[self.point_parts[self.edges]]
+
     def steps(self) -> Floats:
         """Each edge as a vector."""
         return np.asarray(self.points[self.edges + 1] - self.points[self.edges])
+
+    def downward_edges(self) -> tuple[Floats, Floats]:
+        """Each edge's end of lesser y, and its other end."""
+        rising = self.points[self.edges, 1] > self.points[self.edges + 1, 1]
+        return self.points[self.edges + rising], self.points[self.edges + ~rising]
 
     def paths(self) -> list[Floats]:
         """Each part's vertices."""
@@ -78,8 +88,12 @@ class Lines:
         meets &= (greatest[:, 1] >= low[1]) & (least[:, 1] <= high[1])
         chosen = np.zeros(self.count, bool)
         chosen[self.owners[meets]] = True
+        return np.flatnonzero(chosen), self.only(chosen)
+
+    def only(self, chosen: Flags) -> Lines:
+        """The chosen lines, numbered from 0."""
         numbers, kept = np.flatnonzero(chosen), self.keep_parts(chosen[self.owners])
-        return numbers, replace(kept, owners=np.searchsorted(numbers, kept.owners), count=len(numbers))
+        return replace(kept, owners=np.searchsorted(numbers, kept.owners), count=len(numbers))
 
 
 @dataclass(frozen=True, eq=False)

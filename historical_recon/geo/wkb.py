@@ -9,7 +9,8 @@ from ..arrays import Floats, expand
 from .lines import Lines
 
 HEADER = struct.Struct("<BII")  # byte order, type, count
-LINE, MULTILINE = 2, 5
+COUNT = struct.Struct("<I")
+LINE, POLYGON, MULTILINE, MULTIPOLYGON = 2, 3, 5, 6
 OLD_Z_FLAG = 0x80000000
 
 
@@ -21,19 +22,26 @@ def _flat_type_and_width(code: int) -> tuple[int, int]:
 
 
 def _parts(wkb: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """The type code, width and coordinates of each part that has two vertices or more."""
+    """The type code, width and coordinates of each part or ring that has two vertices or more."""
     _, code, count = HEADER.unpack_from(wkb)
-    offset, parts = (HEADER.size, count) if _flat_type_and_width(code)[0] == MULTILINE else (0, 1)
+    offset, parts = (HEADER.size, count) if _flat_type_and_width(code)[0] in (MULTILINE, MULTIPOLYGON) else (0, 1)
     for _ in range(parts):
         _, code, count = HEADER.unpack_from(wkb, offset)
-        width = _flat_type_and_width(code)[1]
-        start, offset = offset + HEADER.size, offset + HEADER.size + 8 * width * count
-        if count > 1:
-            yield code, width, wkb[start:offset]
+        (kind, width), offset = _flat_type_and_width(code), offset + HEADER.size
+        if kind == POLYGON:
+            for _ in range(count):
+                start = offset + COUNT.size
+                offset = start + 8 * width * COUNT.unpack_from(wkb, offset)[0]
+                if offset > start:
+                    yield code, width, wkb[start:offset] + wkb[start : start + 8 * width]  # some files leave it open
+        else:
+            start, offset = offset, offset + 8 * width * count
+            if count > 1:
+                yield code, width, wkb[start:offset]
 
 
 def read_lines(geometries: Iterable[bytes | None]) -> Lines:
-    """Lines and multilines, without their Z and M. None is an empty line."""
+    """Lines, or the rings of polygons, without their Z and M. None is an empty line."""
     blocks, widths, owners, count = [], [], [], 0
     for count, wkb in enumerate(geometries, start=1):
         for _, width, block in _parts(wkb) if wkb else ():

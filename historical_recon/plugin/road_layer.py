@@ -20,7 +20,10 @@ from .feedback import Feedback, reporting
 from .inputs import VectorInput, column, wkt_of
 from .table import Column, Table
 
-STRAIGHT_TYPES = (Qgis.WkbType.LineString, Qgis.WkbType.MultiLineString)
+STRAIGHT_TYPES = {
+    Qgis.GeometryType.Line: (Qgis.WkbType.LineString, Qgis.WkbType.MultiLineString),
+    Qgis.GeometryType.Polygon: (Qgis.WkbType.Polygon, Qgis.WkbType.MultiPolygon),
+}
 LONG_LINES_SHARE = 0.2
 
 
@@ -76,7 +79,7 @@ def _long_lines(lines: Lines, levels: Integers) -> int:
 
 
 def lines_of(features: Sequence[QgsFeature], progress: Progress) -> Lines:
-    return read_lines(_straight_wkb(feature.geometry()) for feature in reporting(features, len(features), progress))
+    return read_lines(straight_wkb(feature.geometry()) for feature in reporting(features, len(features), progress))
 
 
 def line_feature(path: Floats) -> QgsFeature:
@@ -98,11 +101,11 @@ def _geometry(wkb: bytes) -> QgsGeometry:
     return geometry
 
 
-def _straight_wkb(geometry: QgsGeometry) -> bytes | None:
-    if QgsWkbTypes.flatType(geometry.wkbType()) not in STRAIGHT_TYPES:
+def straight_wkb(geometry: QgsGeometry, kind: Qgis.GeometryType = Qgis.GeometryType.Line) -> bytes | None:
+    if QgsWkbTypes.flatType(geometry.wkbType()) not in STRAIGHT_TYPES[kind]:
         geometry.convertToStraightSegment()
-        geometry.convertGeometryCollectionToSubclass(Qgis.GeometryType.Line)
-        if geometry.type() != Qgis.GeometryType.Line:
+        geometry.convertGeometryCollectionToSubclass(kind)
+        if geometry.type() != kind:
             return None
     return bytes(geometry.asWkb().data())
 
@@ -123,7 +126,7 @@ def _split(
 
 
 def _pieces(feature: QgsFeature, cuts: Sequence[Floats], wkb_type: Qgis.WkbType) -> Iterable[QgsFeature]:
-    for (code, path), places in zip(read_paths(_straight_wkb(feature.geometry()) or b""), cuts, strict=True):
+    for (code, path), places in zip(read_paths(straight_wkb(feature.geometry()) or b""), cuts, strict=True):
         for stretch in cut_path(path, places):
             piece = QgsFeature(feature)
             piece.setGeometry(_geometry(write_path(stretch, code)).coerceToType(wkb_type)[0])

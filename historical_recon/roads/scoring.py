@@ -65,21 +65,36 @@ class Reading:
 
 
 def score_roads(roads: Roads, atlas: Atlas, method: Method, progress: Progress) -> tuple[Scores, list[Reading]]:
+    return score_by_each(roads, atlas, [method], progress)[0]
+
+
+def score_by_each(
+    roads: Roads, atlas: Atlas, methods: Sequence[Method], progress: Progress
+) -> list[tuple[Scores, list[Reading]]]:
+    """Each sheet is opened, and its collar found, once for all the methods."""
     lengths = ground_lengths(roads.lines, roads.crs)
     _check_usable(roads, lengths)
     usable = roads.lines.keep_parts((~roads.left_out & (lengths > 0))[roads.lines.owners])
 
-    def read(sheet: Sheet, progress: Progress) -> Reading | None:
+    def read(sheet: Sheet, progress: Progress) -> list[Reading] | None:
         numbers, lines = _on_sheet(usable, roads.crs, sheet, atlas.reprojector)
         if not len(lines.sizes):
             return None
         raster = Raster(sheet.source)
         case = Case(raster, _map_area(raster, atlas, roads.crs, Stage(progress, 0, 0.05)), lines, roads.labels[numbers])
-        return Reading(sheet, numbers, lines, method.examine(case, Stage(progress, 0.05, 1)))
+        return [
+            Reading(sheet, numbers, lines, method.examine(case, Stage.nth(Stage(progress, 0.05, 1), at, len(methods))))
+            for at, method in enumerate(methods)
+        ]
 
     # Our matrices are small: BLAS's own threads only fight ours, and change the last digits with their number.
     with require("threadpoolctl").threadpool_limits(1, "blas"):
-        readings = list(filter(None, map_in_threads(read, atlas.sheets, progress, method.MOST_AT_ONCE)))
+        by_sheet = list(filter(None, map_in_threads(read, atlas.sheets, progress, methods[0].MOST_AT_ONCE)))
+    by_method = [[readings[at] for readings in by_sheet] for at in range(len(methods))]
+    return [(_final_scores(readings, roads, atlas, lengths), readings) for readings in by_method]
+
+
+def _final_scores(readings: Sequence[Reading], roads: Roads, atlas: Atlas, lengths: Floats) -> Scores:
     scores = _best_readings(readings, np.nan_to_num(lengths))
     if not any(scores.sheet):
         sheets = atlas.sheets
@@ -93,7 +108,7 @@ def score_roads(roads: Roads, atlas: Atlas, method: Method, progress: Progress) 
     scores.status[roads.left_out] = Status.NOT_A_ROAD.value
     marked = np.isfinite(roads.labels)
     scores.score[marked], scores.status[marked] = roads.labels[marked], None
-    return scores, readings
+    return scores
 
 
 def section_lines(

@@ -1,0 +1,89 @@
+"""A few named columns of a table as people save it: with a title above it, any delimiter, and empty rows."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError
+from ..georeference.point_files import DELIMITERS
+from ..progress import Progress
+from .call import Call
+from .inputs import origin_of, plain
+from .layer_lists import layer_behind
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+MOST_TITLE_ROWS = 30
+Rows = list[list[object]]
+
+
+def heading_key(heading: object) -> str:
+    """'Seg ID', 'seg_id' and 'segId' are one heading."""
+    return "".join(filter(str.isalnum, str(heading or "").casefold()))
+
+
+@dataclass(frozen=True)
+class Cells:
+    name: str
+    header: list[str]
+    rows: Rows
+
+    def has(self, heading: str) -> bool:
+        return heading_key(heading) in map(heading_key, self.header)
+
+    def where(self, heading: str) -> str:
+        return f"the column '{heading}' of '{self.name}'"
+
+    def column(self, heading: str) -> list[object]:
+        places = [at for at, name in enumerate(self.header) if heading_key(name) == heading_key(heading)]
+        if not places:
+            raise InputError(f"'{self.name}' has no column '{heading}': choose one of {', '.join(self.header)}.")
+        if len(places) > 1:
+            raise InputError(f"'{self.name}' has two columns named '{heading}': remove or rename one.")
+        return [row[places[0]] if places[0] < len(row) else None for row in self.rows]
+
+
+class Spreadsheet:
+    def __init__(self, call: Call, parameter: str) -> None:
+        self.source, value = call.table(parameter), call.parameters[parameter]
+        layer = layer_behind(call, parameter, value)
+        narrowed = getattr(value, "selectedFeaturesOnly", False) or getattr(value, "filterExpression", "")
+        as_saved = layer and not (narrowed or layer.isModified() or layer.subsetString())
+        path = Path(origin_of(layer).path if as_saved else "")
+        self._text_file = path if path.suffix.lower() in TEXT_SUFFIXES else None
+
+    def read(self, headings: Sequence[str], progress: Progress) -> Cells:
+        """Its header is the first row that has one of the headings beside another column."""
+        name, wanted = self.source.name, set(map(heading_key, headings))
+        for rows in self._readings(progress):
+            filled = [row for row in rows if any(cell is not None and cell != "" for cell in row)]
+            for number, header in enumerate(filled[:MOST_TITLE_ROWS]):
+                keys = list(filter(None, map(heading_key, header)))
+                if len(keys) > 1 and wanted.intersection(keys):
+                    body = [row for row in filled[number + 1 :] if row != header]
+                    if any(any(row[len(header) :]) for row in body):
+                        raise InputError(
+                            f"A row of '{name}' has more values than there are columns, as when commas mark both "
+                            "decimals and columns: save it with semicolons between the columns."
+                        )
+                    return Cells(name, [str(cell or "") for cell in header], body)
+        raise InputError(
+            f"'{name}' has no column '{headings[0]}' beside another column: name its columns in its first row."
+        )
+
+    def _readings(self, progress: Progress) -> Iterator[Rows]:
+        """QGIS takes the first row for the header and knows one encoding, so a text file is split here."""
+        if self._text_file is None:
+            features = self.source.read(progress)
+            yield [self.source.fields.names(), *(list(map(plain, feature.attributes())) for feature in features)]
+            return
+        content = self._text_file.read_bytes()
+        text = content.decode(json.detect_encoding(content), "replace")
+        for delimiter in DELIMITERS:
+            try:
+                rows = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+                yield [[cell.strip() for cell in row] for row in rows if row and not row[0].startswith("#")]
+            except csv.Error:
+                continue
