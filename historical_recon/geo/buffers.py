@@ -1,8 +1,11 @@
 """The ground within a distance of each line, as thin strips, and a raster's sums over them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats, expand
 from ..setup.packages import require
@@ -12,7 +15,7 @@ from .spans import Spans
 STRIPS_PER_RADIUS = 10  # a buffer's area is then right to within 1%
 
 
-def buffer_sums(lines: Lines, matrix: Floats, radius_m: float, images: list[Floats]) -> list[Floats]:
+def buffer_sums(lines: Lines, matrix: Floats, radius_m: float, images: Sequence[NDArray[Any]]) -> list[Floats]:
     """Each image's sum over each line's buffer, in which a pixel counts by the share of it that lies inside.
 
     The lines are in the images' pixel positions, and `matrix` turns a step in those into metres.

@@ -15,7 +15,9 @@ from osgeo import gdal
 from ..arrays import Flags, Floats
 from ..errors import InputError
 from ..progress import Progress, Stage
+from .containers import files_behind
 from .crs import Reprojector
+from .gdal_errors import gdal_errors
 from .geotiff import Tile
 from .grid import Grid, Window
 from .raster import Layout, Raster, RasterSource, ThreadRasters
@@ -61,8 +63,12 @@ class ValueRaster(Raster):
             )
 
 
-def first_band(values: NDArray[Any], valid: Flags) -> NDArray[Any]:
-    return values[0]
+def descriptions_behind(path: str) -> list[str]:
+    """What a raster says of its making, and what the sources of a VRT say of theirs."""
+    with gdal_errors(InputError, f"'{path}' cannot be opened", "check the files that it refers to"):
+        own = gdal.Open(path).GetMetadataItem("TIFFTAG_IMAGEDESCRIPTION") or ""
+    sources = files_behind(path)[1:] if path.lower().endswith(".vrt") else []
+    return [own, *(description for source in sources for description in descriptions_behind(source))]
 
 
 def read_padded(raster: Raster, window: Window, convert: Convert) -> Band | None:

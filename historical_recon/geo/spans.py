@@ -89,6 +89,19 @@ class Spans:
         firsts = np.flatnonzero(np.append(True, (offset + spans.starts)[1:] > reached[:-1]))
         return replace(spans.take(firsts), ends=np.maximum.reduceat(spans.ends, firsts))
 
+    def compact(self) -> Spans:
+        return Spans(*(values.astype(np.int32) for values in (self.owners, self.rows, self.starts, self.ends)))
+
+    def crossed_with(self, runs: Spans) -> tuple[Integers, Integers, Integers]:
+        """Each stretch shared with `runs`, which fill an image in order: its owner here and there, and its length."""
+        width = runs.ends.max()
+        bounds, starts = runs.rows * width + runs.starts, self.rows * width + self.starts
+        first = np.searchsorted(bounds, starts, "right") - 1
+        span, place = expand(np.searchsorted(bounds, starts + self.lengths) - first)
+        run = first[span] + place
+        lengths = np.minimum(self.ends[span], runs.ends[run]) - np.maximum(self.starts[span], runs.starts[run])
+        return self.owners[span], runs.owners[run], lengths
+
     def sums(self, image: NDArray[np.uint8] | Flags) -> Integers:
         """Of the image along each span."""
         return sums_along(require("cv2").integral(image.view(np.uint8)), self.rows, self.starts, self.ends)

@@ -1,5 +1,6 @@
 """How findings look when they load."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from qgis.core import (
@@ -22,6 +23,7 @@ from qgis.PyQt.QtGui import QColor
 from ..report.colours import GREY, INK, OUTCOMES, PALE, period_colours
 from .styles import Style
 
+SATURATION_CLASSES = 6
 SHARE_BREAKS = (0, 0.1, 0.25, 0.5, 0.75, 1)
 
 
@@ -60,10 +62,12 @@ def style_shares(field: str) -> Style:
     return lambda layer: layer.setRenderer(_ranges(layer, field, SHARE_BREAKS))
 
 
-def style_growth(breaks: Sequence[float]) -> Style:
+def style_growth(most_saturation: float) -> Style:
     """Saturation, hatched where a period's growth is within the error. The Temporal Controller shows one period."""
 
     def style(layer: QgsVectorLayer) -> None:
+        step = max(1, math.ceil(100 * most_saturation / SATURATION_CLASSES)) / 100
+        breaks = [step * number for number in range(SATURATION_CLASSES + 1)]
         renderer = QgsRuleBasedRenderer.convertFromRenderer(_ranges(layer, "saturation", breaks))
         hatching = QgsLinePatternFillSymbolLayer()
         hatching.setColor(QColor(INK))

@@ -1,6 +1,7 @@
 """A sample as it is labelled: a form that asks one question, and shows nothing that would give the answer away."""
 
 import re
+import warnings
 
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
@@ -54,4 +55,8 @@ def store_form(source: str) -> str:
     """In the GeoPackage, so that the score stays hidden for whoever opens it. Returns what went wrong, if anything."""
     layer = QgsVectorLayer(source, "sample", "ogr")
     style_sample(layer)
-    return str(layer.saveStyleToDatabase("labelling", "The form for labelling, with the score hidden", True, "") or "")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # QGIS 3.40 lacks its successor
+        return str(
+            layer.saveStyleToDatabase("labelling", "The form for labelling, with the score hidden", True, "") or ""
+        )

@@ -2,7 +2,14 @@
 
 import re
 
-from qgis.core import Qgis, QgsMapLayer, QgsProcessingFeatureSourceDefinition, QgsRasterLayer
+from qgis.core import (
+    Qgis,
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingParameterMultipleLayers,
+    QgsRasterLayer,
+)
 
 from ..errors import InputError
 from ..geo.crs import Reprojector
@@ -11,6 +18,16 @@ from ..growth.years import Named
 from .call import Call
 from .destination import MAKERS_MARK
 from .inputs import VectorInput, origin_of, project_reprojector, wkt_of
+
+
+class LineLayers(QgsProcessingParameterMultipleLayers):
+    """Leaves the checking to `line_layers`, which can name the layer that is wrong."""
+
+    def __init__(self, name: str, title: str, optional: bool = False) -> None:
+        super().__init__(name, title, Qgis.ProcessingSourceType.VectorLine, optional=optional)
+
+    def checkValueIsAcceptable(self, value: object, context: QgsProcessingContext | None = None) -> bool:
+        return bool(value or super().checkValueIsAcceptable(value, context))
 
 
 def layer_behind(call: Call, name: str, value: object) -> QgsMapLayer | None:

@@ -87,7 +87,8 @@ class RoadValidation:
         validation.warnings += joined.warnings if joined else []
         if sheets and not any(len(segments.lines.near(*sheet.box())[0]) for sheet in sheets):
             raise InputError(f"No road of '{segments.name}' lies on the MAPS: choose the sheets that it was scored on.")
-        figures = validation.figures(feedback.stage(0.4, 0.6)) | {"worst_errors": _worst_errors(validation, layer)}
+        figures = validation.figures(feedback.stage(0.4, 0.6))
+        figures["worst_errors"] = _worst_errors(validation, layer)
         figures["unmatched_labels"] = joined.unmatched if joined else 0
         patches = Patches(segments, verdicts, sheets, self._reprojector, self._patch_m) if sheets else None
         layers = []

@@ -5,11 +5,12 @@ import io
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate, ParamSpec, TypeAlias
 
 from ..setup.packages import require
 
-Figure = Axes = Any  # matplotlib is imported only when it is first needed
+Figure: TypeAlias = Any  # matplotlib is imported only when it is first needed
+Axes: TypeAlias = Any
 Arguments = ParamSpec("Arguments")
 PAGE_INCHES, DOTS_PER_INCH = 9.0, 150
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png", "jpeg": "image/jpeg"}

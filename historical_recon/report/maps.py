@@ -1,6 +1,7 @@
 """Maps in metres, with a scale bar."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ..arrays import Flags, Floats
 from ..geo.lines import Lines
 from ..setup.packages import require
 from .charts import PAGE_INCHES, Axes, Figure, panels
-from .colours import PALE
+from .colours import PALE, period_colours
 
 SHADES = 12
 
@@ -41,9 +42,14 @@ def draw_lines(axes: Axes, lines: Lines, classes: Iterable[tuple[Flags, str]], w
         axes.plot(*np.insert(kept.points, kept.firsts[1:], np.nan, axis=0).T, color=colour, linewidth=width)
 
 
+def shade_ramp() -> Any:
+    """From light for little to dark for much."""
+    return require("matplotlib.colors").ListedColormap(period_colours(SHADES)[::-1])
+
+
 def draw_shaded_lines(axes: Axes, lines: Lines, values: Floats, limits: tuple[float, float]) -> object:
     """Lines with no value are pale. Returns the scale, for a colour bar."""
-    ramp = require("matplotlib").colormaps["viridis_r"].resampled(SHADES)
+    ramp = shade_ramp()
     shade = np.floor((values - limits[0]) / (limits[1] - limits[0] or 1) * SHADES).clip(0, SHADES - 1)
     draw_lines(axes, lines, [(np.isnan(values), PALE), *((shade == step, ramp(step)) for step in range(SHADES))])
     return require("matplotlib.cm").ScalarMappable(require("matplotlib.colors").Normalize(*limits), ramp)

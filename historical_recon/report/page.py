@@ -39,8 +39,8 @@ def figure(value: float | None, decimals: int | None = None) -> str:
     return f"{round(value, decimals) + 0:,.{decimals}f}"
 
 
-def percent(share: float, decimals: int = 0) -> str:
-    return figure(100 * share, decimals) + "%" * _is_known(share)
+def percent(share: float | None, decimals: int = 0) -> str:
+    return figure(share and 100 * share, decimals) + "%" * _is_known(share)
 
 
 def plain_figures(value: object) -> object:

@@ -72,5 +72,5 @@ def decile_sample(score: Floats, each: int) -> tuple[list[Integers], list[tuple[
     """Seeded: up to `each` segments of every tenth of the scores, and each tenth's range."""
     ranked = np.argsort(score, kind="stable")[: np.isfinite(score).sum()]
     tenths, random = [rows for rows in np.array_split(ranked, 10) if len(rows)], np.random.default_rng(0)
-    drawn = [rows[np.sort(random.permutation(len(rows))[:each])] for rows in tenths]
+    drawn: list[Integers] = [rows[np.sort(random.permutation(len(rows))[:each])] for rows in tenths]
     return drawn, [(score[rows[0]], score[rows[-1]]) for rows in tenths]

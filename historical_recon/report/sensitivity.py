@@ -45,7 +45,7 @@ def _agreement(canvas: Figure, trials: Sequence[Figures], titles: Sequence[str])
     every[0].invert_yaxis()
 
 
-@chart("png")
+@chart("jpeg")
 def _maps(canvas: Figure, sweep: Sweep, scores: bool) -> None:
     scored, trials = np.isfinite(sweep.old_share()), sweep.trials[:MOST_MAPS]
     lines, usual = sweep.segments.in_metres.only(scored), sweep.trials[0].historical[scored]

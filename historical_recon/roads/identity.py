@@ -20,7 +20,8 @@ def shape_keys(lines: Lines) -> list[str]:
     ends = np.searchsorted(lines.owners[lines.point_parts], np.arange(lines.count + 1)).tolist()
     points = lines.points.astype("<f8")
     return [
-        f"s{hashlib.blake2b(points[ends[at] : ends[at + 1]], digest_size=6).hexdigest()}" for at in range(lines.count)
+        f"s{hashlib.blake2b(points[ends[at] : ends[at + 1]].tobytes(), digest_size=6).hexdigest()}"
+        for at in range(lines.count)
     ]
 
 

@@ -246,6 +246,7 @@ class Validation:
         by_sheet, by_area = (self.clusterings[scope].historical for scope in (PER_SHEET, WHOLE_AREA))
         both, km = self.judged & np.isfinite(by_sheet + by_area), self.segments.length_m / 1000
         return {
+            "sheets": len(self.sheets),
             "same_share": ratio((both & (by_sheet == by_area)).sum(), both.sum()),
             "same_share_by_length": ratio(km[both & (by_sheet == by_area)].sum(), km[both].sum()),
             "scopes": [

@@ -121,13 +121,7 @@ def _polygon_surface(
     source: VectorInput, segments: Segments, radius_m: float, reprojector: Reprojector, feedback: Feedback
 ) -> PolygonSurface:
     grid = grid_around(segments, radius_m)
-    rings = read_outlines(
-        source, source.read(feedback.stage(0.15, 0.2)), grid, reprojector, feedback.stage(0.2, 0.25)
-    ).rings
-    if not len(rings.near(np.zeros(2), grid.size)[0]):
-        raise InputError(
-            f"No polygon of '{source.name}' lies near the roads of '{segments.name}': check its CRS and its filter."
-        )
+    rings = read_outlines(source, grid, reprojector, feedback.stage(0.15, 0.25))[0].rings
     starts = grid.to_pixels(segments.lines.points[segments.lines.firsts])
     beyond = ((starts < rings.points.min(axis=0)) | (starts > rings.points.max(axis=0))).any(axis=1).mean()
     if beyond > MOSTLY:

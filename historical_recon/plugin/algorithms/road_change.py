@@ -5,7 +5,6 @@ from qgis.core import (
     QgsProcessingParameterBoolean,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
-    QgsProcessingParameterMultipleLayers,
 )
 
 from ...growth.dates import UNKNOWN
@@ -21,7 +20,7 @@ from ..epoch_years import EpochYears, declare_years
 from ..feedback import Feedback
 from ..finding_styles import style_categories
 from ..findings import LINES, Reports, declare_percentile, declare_reports
-from ..layer_lists import line_layers, reprojector_for
+from ..layer_lists import LineLayers, line_layers, reprojector_for
 from ..road_results import ResultLayer
 from ..table import INTEGER, REAL, TEXT, Column
 from ..writing import Output
@@ -42,7 +41,7 @@ class RoadChange(Algorithm):
 
     def declare(self) -> None:
         self.add(
-            QgsProcessingParameterMultipleLayers("INPUTS", "Historical roads of each year", LINES),
+            LineLayers("INPUTS", "Historical roads of each year"),
             "Outputs of 'Reconstruct historical roads', all made from the same roads.",
         )
         declare_years(self)

@@ -32,8 +32,8 @@ class SampleRoads(Algorithm):
     TAGS = "road, sample, stratified, label, validation, reference"
     HELP = (
         "Draws a random sample of short and of long roads, for you to label from the old map.",
-        "Turn on editing, open the attribute form, and set 'label' to 1 where the map draws the road and "
-        "to 0 where it does not. Leave it empty where you cannot tell. The score is hidden, so that it cannot sway you.",
+        "Turn on editing, open the attribute form, and set 'label' to 1 where the map draws the road and to 0 where "
+        "it does not. Leave it empty where you cannot tell. The score is hidden, so that it cannot sway you.",
         "Then give the sample to 'Validate roads'.",
     )
 

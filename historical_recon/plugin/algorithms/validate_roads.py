@@ -11,6 +11,7 @@ from qgis.core import (
 from ..algorithm import Algorithm, Job
 from ..call import Call
 from ..findings import DOUBLE, LINES, RASTERS, TABLES, declare_percentile, declare_reports
+from ..layer_lists import LineLayers
 from ..road_validation import RoadValidation
 
 
@@ -62,7 +63,7 @@ class ValidateRoads(Algorithm):
             advanced=True,
         )
         self.add(
-            QgsProcessingParameterMultipleLayers("COMPARE", "Other results to compare", LINES, optional=True),
+            LineLayers("COMPARE", "Other results to compare", optional=True),
             "The same roads as another method reconstructs them.",
         )
         self.add(

@@ -1,0 +1,110 @@
+"""Hazard zones, from polygons or from classes of a depth raster, and what was built in them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Flags, Floats
+from ..errors import InputError
+from ..geo.grid import Grid, Window
+from ..geo.overlay import Overlay
+from ..geo.spans import Spans
+from ..validation.accuracy import Figures, ratio
+from .census import Census, Regions, area_figures
+from .periods import NO_DATA, Series
+from .zones import WHOLE, Zones, coverage_warnings
+
+
+class Hazard(Protocol):
+    @property
+    def region_sets(self) -> list[Regions]:
+        """The first is the classes."""
+
+    def figures(self, series: Series, census: Census, grid: Grid) -> Figures: ...
+
+
+@dataclass(frozen=True, eq=False)
+class HazardZones:
+    zones: Zones
+
+    @property
+    def region_sets(self) -> list[Regions]:
+        return [self.zones.regions]
+
+    def figures(self, series: Series, census: Census, grid: Grid) -> Figures:
+        classes = self.zones.figures(series, census.tallies[0], grid)
+        rest = {"outside the zones": census.m2 - census.tallies[0].any_m2}
+        return _figures(self.zones.outlines.name, series, census, classes, rest, coverage_warnings(classes))
+
+
+class DepthClasses:
+    def __init__(self, name: str, depths: Overlay, breaks: Sequence[float]) -> None:
+        self._name, self._depths, self._breaks = name, depths, sorted({0.0, *breaks})
+        self._last: tuple[Window, Spans] | None = None
+
+    @property
+    def region_sets(self) -> list[Regions]:
+        return [
+            Regions(len(self._breaks), lambda window: self._part(window, wet=True)),
+            Regions(1, lambda window: self._part(window, wet=False)),
+        ]
+
+    def _part(self, window: Window, wet: bool) -> Spans:
+        if self._last is None or self._last[0] != window:
+            depths, valid = self._depths.read(window, _as_floats) or (np.zeros((1, 1)), np.zeros((1, 1), bool))
+            deeper = sum((depths > np.float32(least)).view(np.uint8) for least in self._breaks)
+            self._last = window, Spans.of_labels(np.where(valid, deeper + np.uint8(1), np.uint8(0)))
+        spans = self._last[1]
+        return spans.owned_by(spans.owners - wet).take((spans.owners > 0) == wet)
+
+    def figures(self, series: Series, census: Census, grid: Grid) -> Figures:
+        wet, dry = census.tallies[:2]
+        if not (wet.any_m2 + dry.any_m2)[NO_DATA + 1 :].any():
+            raise InputError(
+                f"'{self._name}' has no data on the ground that every epoch covers: check its extent and its CRS."
+            )
+        names = [*(f"{low:g} to {high:g}" for low, high in pairwise(self._breaks)), f"over {self._breaks[-1]:g}"]
+        classes = [
+            {"name": f"depth {name}"} | _class_figures(series, m2) for name, m2 in zip(names, wet.m2, strict=True)
+        ]
+        unknown = census.m2 - wet.any_m2 - dry.any_m2
+        share = ratio(unknown[NO_DATA + 1 :].sum(), census.m2[NO_DATA + 1 :].sum())
+        warnings = [
+            f"'{self._name}' gives no depth for {share:.0%} of the ground. That may be dry or not modelled, "
+            "and is listed apart."
+        ] * (share > 1 - WHOLE)
+        warnings += coverage_warnings([one for one in classes if np.isfinite(one["coverage"])])
+        return _figures(self._name, series, census, classes, {"dry": dry.any_m2, "no depth given": unknown}, warnings)
+
+
+def _as_floats(stored: NDArray[Any], valid: Flags) -> NDArray[np.float32]:
+    return stored[0].astype(np.float32)
+
+
+def _class_figures(series: Series, m2: Floats) -> Figures:
+    """A class that occurs nowhere truly has nothing built in it."""
+    return area_figures(series, m2, empty_is_zero=not m2.any())
+
+
+def _figures(
+    name: str, series: Series, census: Census, classes: list[Figures], rest: Mapping[str, Floats], warnings: list[str]
+) -> Figures:
+    exposed = _class_figures(series, census.tallies[0].any_m2)
+    built = census.m2[series.built]
+    for period, m2, all_m2 in zip(exposed["periods"], census.tallies[0].any_m2[series.built], built, strict=True):
+        period["share_of_all"] = ratio(m2, all_m2)
+    others = [{"name": title} | area_figures(series, m2.round(3).clip(0)) for title, m2 in rest.items()]
+    return {
+        "input": name,
+        "exposed": exposed,
+        "exposed_share": ratio(census.tallies[0].any_m2[series.built].sum(), built.sum()),
+        "classes": classes,
+        "elsewhere": [other for other in others if other["ground_ha"]],
+        "warnings": warnings,
+    }
