@@ -56,7 +56,7 @@ def test_every_figure_of_a_town_worked_by_hand(periods):
     assert column(old, "saturation") == near([1 / 12, 1 / 12, 1.25 / 12]) and column(old, "new_share") == near(
         [0.8, 0, 0.2]
     )
-    assert column(east, "new_ha") == column(whole["outside_zones"], "new_ha") == near([0, 0.25, 0])
+    assert column(east, "new_ha") == near([0, 0.25, 0]) == column(whole["outside_zones"], "new_ha")
     assert column(east, "growth_percent") == near([None, None, 0]) and not whole["warnings"]
     assert whole["centre"] == approx((ORIGIN + np.array([150, 200])).tolist())
     _, eastward, northward = whole["directions"]

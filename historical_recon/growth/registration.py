@@ -9,7 +9,8 @@ from ..geo.spans import Spans, sums_along
 from ..setup.packages import require
 
 BLOCK, MOST_SPANS = 288, 3000
-SPANS_FROM_AROUND = 25  # the weight of the whole image's opinion in each block: about three houses
+# Standard errors by which a shift must fit better. Many, since the spans of one building err together.
+LEAST_GAIN = 6
 COST_PER_PIXEL = 0.005  # of a shift, as a share of the overlap: of shifts that fit alike, the least wins
 Image = NDArray[np.uint8]
 
@@ -23,7 +24,7 @@ class Registration:
         spans = Spans.of_labels(reference)
         spans = spans.take(np.random.default_rng(0).permutation(len(spans.rows))[:MOST_SPANS])
         block = spans.rows // BLOCK * -(-width // BLOCK) + (spans.starts + spans.ends) // 2 // BLOCK
-        self._members = (block == np.arange(len(self._blocks))[:, None]).astype(np.float32)
+        self._members = block == np.arange(len(self._blocks))[:, None]
         self._spans, steps = spans.moved(reach, reach), np.arange(-reach, reach + 1)
         self._shifts = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
 
@@ -43,7 +44,13 @@ class Registration:
         spans, (columns, rows) = self._spans, self._shifts.T
         places = (spans.rows[:, None] + rows, spans.starts[:, None] + columns, spans.ends[:, None] + columns)
         overlaps = sums_along(require("cv2").integral(padded), *places).astype(np.float32)
-        own = self._members @ overlaps
-        votes = own + SPANS_FROM_AROUND * overlaps.mean(axis=0) + 1
-        best = (votes * (1 - COST_PER_PIXEL * np.hypot(columns, rows))).argmax(axis=1)
-        return self._shifts[best], own.any(axis=1)
+        cost = 1 - COST_PER_PIXEL * np.hypot(columns, rows)
+
+        def best(some: Floats, otherwise: int) -> int:
+            """Without clear evidence, a shift would only pull false blobs onto buildings that were not yet there."""
+            shift = int((some.sum(axis=0) * cost).argmax())
+            gains = some[:, shift] - some[:, otherwise]
+            return shift if gains.sum() > LEAST_GAIN * np.sqrt(np.square(gains).sum()) else otherwise
+
+        overall, by_block = best(overlaps, len(cost) // 2), [overlaps[members] for members in self._members]
+        return self._shifts[[best(some, overall) for some in by_block]], np.array([some.any() for some in by_block])

@@ -13,6 +13,7 @@ Figure: TypeAlias = Any  # matplotlib is imported only when it is first needed
 Axes: TypeAlias = Any
 Arguments = ParamSpec("Arguments")
 PAGE_INCHES, DOTS_PER_INCH = 9.0, 150
+LARGEST_PNG = 1_000_000  # a busier map becomes a JPEG, so that no page outgrows an e-mail
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png", "jpeg": "image/jpeg"}
 SETTINGS = {
     "font.size": 9,
@@ -41,11 +42,19 @@ def chart(
                 figure = require("matplotlib.figure").Figure((PAGE_INCHES, 3), DOTS_PER_INCH, layout="constrained")
                 draw(figure, *arguments, **options)
                 figure.savefig(picture, format=kind, metadata={"Date": None} if kind == "svg" else None)
-            return f"data:{MEDIA_TYPES[kind]};base64,{base64.b64encode(picture.getvalue()).decode()}"
+            return _address(picture.getvalue(), kind)
 
         return render
 
     return decorate
+
+
+def _address(content: bytes, kind: str) -> str:
+    if kind == "png" and len(content) > LARGEST_PNG:
+        images, smaller = require("matplotlib.image"), io.BytesIO()
+        images.imsave(smaller, images.imread(io.BytesIO(content)), format="jpeg")
+        return _address(smaller.getvalue(), "jpeg")
+    return f"data:{MEDIA_TYPES[kind]};base64,{base64.b64encode(content).decode()}"
 
 
 def panels(figure: Figure, count: int, columns: int, row_inches: float, **options: object) -> list[Axes]:

@@ -36,7 +36,7 @@ def map_panels(figure: Figure, points: Floats, count: int = 1, columns: int = 1)
 
 def draw_lines(axes: Axes, lines: Lines, classes: Iterable[tuple[Flags, str]], weight: float = 1) -> None:
     """Each class in its colour, later ones on top. One broken path per class is many times as quick as one per line."""
-    width = weight * np.clip(50 / np.sqrt(lines.count), 0.15, 1.5) * np.sqrt(axes.get_position().width)
+    width = weight * np.clip(50 / np.sqrt(lines.count), 0.35, 1.5) * np.sqrt(axes.get_position().width)
     for chosen, colour in classes:
         kept = lines.keep_parts(chosen[lines.owners])
         axes.plot(*np.insert(kept.points, kept.firsts[1:], np.nan, axis=0).T, color=colour, linewidth=width)

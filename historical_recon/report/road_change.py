@@ -20,15 +20,19 @@ from .page import drawn_in_turn, render_page
 def road_change_page(figures: Figures, change: NetworkChange, provenance: str, progress: Progress) -> str:
     years = figures["years"]
     shown = {*pairwise(years), (years[0], years[-1])}
-    histograms = [one for one in figures["score_histograms"] if (one["from"], one["to"]) in shown]
-    changes = [one for one in figures["changes"] if (one["from"], one["to"]) in shown and one["stratum"] == ALL]
+
+    def of_shown_pairs(rows: Sequence[Figures]) -> list[Figures]:
+        return [one for one in rows if (one["from"], one["to"]) in shown]
+
+    histograms, changes = of_shown_pairs(figures["score_histograms"]), of_shown_pairs(figures["changes"])
+    tables = {"changes": changes, "as_mapped": figures["as_mapped"] and of_shown_pairs(figures["as_mapped"]["changes"])}
     pictures = drawn_in_turn(
         progress,
         map=lambda: _map(change),
-        growth=lambda: _growth(figures["lengths"], changes),
+        growth=lambda: _growth(figures["lengths"], [one for one in changes if one["stratum"] == ALL]),
         histograms=lambda: histograms and _histograms(histograms),
     )
-    return render_page("road_change.html", **figures, pictures=pictures, provenance=provenance)
+    return render_page("road_change.html", **figures | tables, pictures=pictures, provenance=provenance)
 
 
 @chart("png")

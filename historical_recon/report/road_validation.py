@@ -95,7 +95,7 @@ def _distributions(
     for axes, (name, members) in zip(panels(canvas, 3, 3, 2.4, sharex=True), strata.items(), strict=True):
         for label, colour in ((0, BLUE), (1, ORANGE)):
             counts = np.histogram(values[known & members & (truth == label)], bins)[0]
-            axes.stairs(counts, bins, fill=True, color=colour, alpha=0.55)
+            axes.stairs(counts, bins, fill=True, facecolor=f"{colour}55", edgecolor=colour, linewidth=1.2)
         axes.set(title=f"{name.capitalize()} roads", xlabel=title, ylabel="Segments" * (name == ALL))
         axes.locator_params(axis="x", nbins=4)
     legend_below(canvas, {"later in the reference": BLUE, "old in the reference": ORANGE})
