@@ -1,7 +1,8 @@
 """The year of each epoch: from a list, from a table, or from a name that plainly holds one."""
 
 import re
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
@@ -69,17 +70,21 @@ def _ungrouped(cell: str) -> str:
 
 
 def _is_called(named: Named, name: str) -> bool:
-    parts = PureWindowsPath(name.casefold()).parts
-    files = (named.file, named.file.parent / named.file.stem)
-    ends = [tuple(part.casefold() for part in file.parts[-len(parts) :]) for file in files]
-    return name.casefold() in (named.layer.casefold(), named.label.casefold()) or parts in ends
+    def folded(text: object) -> str:
+        return unicodedata.normalize("NFKC", str(text)).casefold()  # macOS keeps accents apart from their letters
+
+    parts = PureWindowsPath(folded(name)).parts
+    ends = [
+        PureWindowsPath(folded(file)).parts[-len(parts) :] for file in (named.file, named.file.parent / named.file.stem)
+    ]
+    return folded(name) in (folded(named.layer), folded(named.label)) or parts in ends
 
 
 def in_order(years: Sequence[int], inputs: Sequence[Named]) -> list[int]:
     """The inputs' numbers, oldest first."""
     if len(inputs) < 2:
         raise InputError(f"'{inputs[0].label}' is the only epoch, and change needs two or more: add another year's.")
-    first_of: Mapping[int, int] = {year: number for number, year in reversed(list(enumerate(years)))}
+    first_of = {year: number for number, year in reversed(list(enumerate(years)))}
     for number, year in enumerate(years):
         if first_of[year] != number:
             raise InputError(

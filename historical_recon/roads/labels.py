@@ -1,5 +1,6 @@
 """Users' own verdicts, as they type them."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,9 +9,11 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..numerals import BLANKS
 
+FORMATTED = re.compile(r"([01])(?:[.,]0+)?(?:e\+?0+)?")
+# A spreadsheet writes TRUE and FALSE in its own language.
 MEANINGS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y", "old", "historical"), 1.0),
-    **dict.fromkeys(("0", "0.0", "0,0", "false", "f", "no", "n", "new", "later"), 0.0),
+    **dict.fromkeys("1 true t yes y old historical vrai wahr vero verdadero waar".split(), 1.0),
+    **dict.fromkeys("0 false f no n new later faux falsch falso onwaar".split(), 0.0),
     **dict.fromkeys((*BLANKS, "?"), np.nan),
 }
 
@@ -18,6 +21,8 @@ MEANINGS = {
 def read_labels(values: Sequence[object], where: str) -> Floats:
     """1, 0, or NaN for a road that is not marked. `where` names the column in messages."""
     words = [str(value).strip().lower() for value in values]
+    plain = {word: number[1] for word in set(words) if (number := FORMATTED.fullmatch(word))}
+    words = [plain.get(word, word) for word in words]
     for row, word in enumerate(words, start=1):
         if word not in MEANINGS:
             raise InputError(
