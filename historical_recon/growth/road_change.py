@@ -80,6 +80,14 @@ class NetworkChange:
         partly = np.isfinite(self.mapped).any(axis=1) & ~common
         partly_km = self.segments.length_m[partly].sum() / 1000
         by_period = np.bincount(self.dates.steps[common], km[common], len(self.years) + 1)
+        warnings = []
+        if partly.any():
+            warnings.append(
+                f"{partly.sum():,} segments ({partly_km:,.1f} km) are unknown in some epochs. They are dated from the "
+                "others, and left out of all kilometres and rates."
+            )
+        if len({are_probabilities(epoch.score) for epoch in self.epochs if np.isfinite(epoch.score).any()}) > 1:
+            warnings.append("The epochs were scored by different methods, whose differences will pass for change.")
         return {
             "years": list(self.years),
             "inputs": [epoch.name for epoch in self.epochs],
@@ -97,11 +105,7 @@ class NetworkChange:
             ),
             "as_mapped": as_mapped if self.single_date else None,
             "score_histograms": self._histograms(),
-            "warnings": [
-                f"{partly.sum():,} segments ({partly_km:,.1f} km) are unknown in some epochs. They are dated from the "
-                "others, and left out of all kilometres and rates."
-            ]
-            * bool(partly.any()),
+            "warnings": warnings,
         }
 
     def _tables(self, present: Flags) -> Figures:

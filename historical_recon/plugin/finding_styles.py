@@ -49,13 +49,16 @@ def style_categories(field: str, colours: Mapping[str, str], rest: str) -> Style
 style_outcomes = style_categories("outcome", OUTCOMES, "not compared")
 
 
-def _ranges(layer: QgsVectorLayer, field: str, breaks: Sequence[float]) -> QgsGraduatedSymbolRenderer:
+def _ranges(layer: QgsVectorLayer, field: str, breaks: Sequence[float]) -> QgsRuleBasedRenderer:
     steps = zip(breaks, breaks[1:], reversed(period_colours(len(breaks) - 1)), strict=False)
     ranges = [
         QgsRendererRange(low, high, _symbol(layer, colour), f"{100 * low:.3g} to {100 * high:.3g}%")
         for low, high, colour in steps
     ]
-    return QgsGraduatedSymbolRenderer(field, ranges)
+    renderer = QgsRuleBasedRenderer.convertFromRenderer(QgsGraduatedSymbolRenderer(field, ranges))
+    unknown = QgsRuleBasedRenderer.Rule(_symbol(layer, PALE), filterExp=f'"{field}" IS NULL', label="Unknown")
+    renderer.rootRule().appendChild(unknown)
+    return renderer
 
 
 def style_shares(field: str) -> Style:
@@ -68,7 +71,7 @@ def style_growth(most_saturation: float) -> Style:
     def style(layer: QgsVectorLayer) -> None:
         step = max(1, math.ceil(100 * most_saturation / SATURATION_CLASSES)) / 100
         breaks = [step * number for number in range(SATURATION_CLASSES + 1)]
-        renderer = QgsRuleBasedRenderer.convertFromRenderer(_ranges(layer, "saturation", breaks))
+        renderer = _ranges(layer, "saturation", breaks)
         hatching = QgsLinePatternFillSymbolLayer()
         hatching.setColor(QColor(INK))
         hatching.setLineWidth(0.15)

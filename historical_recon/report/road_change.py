@@ -58,8 +58,7 @@ def _growth(canvas: Figure, lengths: Sequence[Figures], changes: Sequence[Figure
         widths = [row[f"{name}_percent"] for row in changes]
         shares.barh(names, widths, 0.6, left, color=colour, label=name)
         left = left + widths
-    shares.set(xlabel="% of today's length", xlim=(0, 100))
-    shares.invert_yaxis()
+    shares.set(xlabel="% of today's length", xlim=(0, 100), ylim=(len(names) - 0.2, -0.8))
     shares.legend(ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1, handlelength=1)
 
 
@@ -80,4 +79,4 @@ def _histograms(canvas: Figure, histograms: Sequence[Figures]) -> None:
             ylabel=f"Score in {one['to']}",
         )
         axes.locator_params(nbins=3)
-    canvas.colorbar(image, ax=every[:3], label="Segments")
+    canvas.colorbar(image, ax=every[:3], label="Segments", format="%g")

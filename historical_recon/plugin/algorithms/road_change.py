@@ -87,7 +87,7 @@ class RoadChange(Algorithm):
             output = Output(destination, latest.table(_columns(change)), style)
             results = reports.publish(figures, partial(road_change_page, figures, change), [output], feedback, 0.65)
             for row in figures["lengths"][: len(years)]:
-                feedback.info(f"By {row['year']}: {row['km']:,.1f} km of today's {figures['common_km']:,.1f} km.")
+                feedback.info(f"In {row['year']}: {row['km']:,.1f} km of today's {figures['common_km']:,.1f} km.")
             feedback.info(
                 f"Only surviving roads are counted. The maps disagree on {figures['disagreeing_km']:,.1f} km."
             )

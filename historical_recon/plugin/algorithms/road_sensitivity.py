@@ -1,6 +1,7 @@
 from functools import partial
 
 from qgis.core import (
+    QgsProcessingParameterBoolean,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
@@ -46,6 +47,10 @@ class RoadSensitivity(Algorithm):
     def declare(self) -> None:
         self.add(QgsProcessingParameterFeatureSource("ROADS", "Today's roads", [LINES]), "Centre lines in any CRS.")
         self.add(QgsProcessingParameterMultipleLayers("MAPS", "Old map sheets", RASTERS), "Georeferenced, of one date.")
+        self.add(
+            QgsProcessingParameterBoolean("SPLIT", "Split roads at junctions", False),
+            "As in 'Reconstruct historical roads'.",
+        )
         for name, (title, usual, _, _) in SWEPT.items():
             self.add(QgsProcessingParameterString(name, title, usual), "The values to try, with commas between them.")
         self.add(
@@ -69,12 +74,12 @@ class RoadSensitivity(Algorithm):
             *(read_list(call.text(name), name, *limits) for name, (_, _, *limits) in SWEPT.items())
         )
         label_index = source.field_index(call.text("LABEL_FIELD")) if call.text("LABEL_FIELD") else None
+        options = RoadOptions(roads_only=True, split=call.flag("SPLIT"), label_index=label_index)
         reprojector = reprojector_for(call, source, *maps)
         reports, destination = Reports(call), call.optional_destination("OUTPUT")
 
         def job(feedback: Feedback) -> Results:
             reports.check_packages()
-            options = RoadOptions(roads_only=True, split=False, label_index=label_index)
             layer = read_road_layer(source, options, feedback, feedback.stage(0, 0.1))
             sheets = open_sheets(maps, layer.roads.crs, reprojector, feedback.stage(0.1, 0.12))
             swept = sweep(layer.roads, Atlas(sheets, reprojector), methods, most, feedback.stage(0.12, 0.7))
