@@ -43,9 +43,11 @@ def make_aerial(seed: int, side: int = 512, built_share: float = 0.6) -> Aerial:
         size = (random.uniform(12, 18), random.uniform(8, 11))
         corners = cv2.boxPoints((centre + random.uniform(-2, 2, 2), size, random.uniform(0, 180))).astype(float)
         roof = np.array(ROOFS[random.integers(len(ROOFS))])
-        fill(image, cv2.convexHull(np.float32([*corners, *(corners + SUN)]))[:, 0], (28, 32, 38))
+        fill(image, cv2.convexHull(np.array([*corners, *(corners + SUN)], np.float32))[:, 0], (28, 32, 38))
         fill(image, corners, roof.tolist())
-        fill(image, np.array([corners[0], *(corners[[0, 2]] + corners[[1, 3]]) / 2, corners[3]]), (0.75 * roof).tolist())
+        fill(
+            image, np.array([corners[0], *(corners[[0, 2]] + corners[[1, 3]]) / 2, corners[3]]), (0.75 * roof).tolist()
+        )
         fill(built, corners, 1)
         houses.append(corners)
     grained = cv2.GaussianBlur(image, (0, 0), 0.6) + random.normal(0, 3, (side, side, 1))

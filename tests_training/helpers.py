@@ -39,13 +39,17 @@ def report(run):
 
 def logged(run, name):
     files = sorted(run.glob("logs/*/metrics.csv"))
-    return [float(row[name]) for file in files for row in csv.DictReader(file.read_text().splitlines()) if row.get(name)]
+    return [
+        float(row[name]) for file in files for row in csv.DictReader(file.read_text().splitlines()) if row.get(name)
+    ]
 
 
 def save_geotiff(path, values, west, north, pixel=1.0):
     path.parent.mkdir(parents=True, exist_ok=True)
     tags = [(33550, "d", 3, (pixel, pixel, 0)), (33922, "d", 6, (0, 0, 0, west, north, 0))]
-    tifffile.imwrite(path, values, extratags=tags, photometric="minisblack", planarconfig="contig" if values.ndim > 2 else None)
+    tifffile.imwrite(
+        path, values, extratags=tags, photometric="minisblack", planarconfig="contig" if values.ndim > 2 else None
+    )
 
 
 def save_tiles(folder, seed=0, side=512, tile=256, stride=256, building=255, image=None, built=None):

@@ -39,6 +39,11 @@ def test_tiles_join_to_the_image_that_they_were_cut_from(tmp_path, options):
     assert np.array_equal(joined[..., 3], TRUTH.built)
 
 
+def test_a_southern_scene_is_mirrored(tmp_path):
+    replace(MANIFEST, degrees=(18.4, -34, 18.5, -33.9)).write(save_tiles(tmp_path))
+    assert np.array_equal(scenes_of(tmp_path)[0].read(NORTH - 512, WEST, 512)[::-1, :, :3], TRUTH.image)
+
+
 def test_pictures_from_a_paint_program(tmp_path):
     for name in ("Images", "Masks"):
         (tmp_path / name).mkdir()
@@ -105,7 +110,11 @@ def save_flair(root, image_name, mask_name, building):
         save_geotiff(root / mask_name.format(number), np.where(built[part], building, 10).astype(np.uint8), *place)
 
 
-FLAIR_1 = ("flair_aerial_train/D085_2019/Z10_AU/img/IMG_00082{}.tif", "flair_labels_train/D085_2019/Z10_AU/msk/MSK_00082{}.tif", 1)
+FLAIR_1 = (
+    "flair_aerial_train/D085_2019/Z10_AU/img/IMG_00082{}.tif",
+    "flair_labels_train/D085_2019/Z10_AU/msk/MSK_00082{}.tif",
+    1,
+)
 FLAIR_HUB = (
     "D085-2019_AERIAL_RGBI/FF-S1-14/D085-2019_AERIAL_RGBI_FF-S1-14_5-{}.tif",
     "D085-2019_AERIAL_LABEL-COSIA/FF-S1-14/D085-2019_AERIAL_LABEL-COSIA_FF-S1-14_5-{}.tif",
@@ -128,7 +137,11 @@ def test_flair_is_joined_to_one_metre_by_department(tmp_path, layout):
 
 def test_flairs_test_set_is_not_trained_on(tmp_path):
     save_flair(tmp_path, *FLAIR_1)
-    save_flair(tmp_path, *(name.replace("train", "test").replace("D085", "D012").replace("82", "93") for name in FLAIR_1[:2]), 1)
+    save_flair(
+        tmp_path,
+        *(name.replace("train", "test").replace("D085", "D012").replace("82", "93") for name in FLAIR_1[:2]),
+        1,
+    )
     assert [scene.name for scene in scenes_of(tmp_path)] == ["D085_2019/Z10_AU"]
     assert len(load_scenes(Sources([tmp_path]), labelled=True, with_tests=True)) == 2
 

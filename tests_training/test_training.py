@@ -106,7 +106,9 @@ def test_the_first_stage_trains_the_decoder_alone(tiles, tmp_path, monkeypatch):
 
     monkeypatch.setitem(FINETUNING_RECIPES, "compact", replace(FINETUNING_RECIPES["compact"], frozen_share=1))
     train("finetune", tiles, tmp_path, *SMALL, *ONE_STEP)
-    before, after = (Trained.load(path).network.state_dict() for path in (STARTERS["segmenter"], tmp_path / "last.ckpt"))
+    before, after = (
+        Trained.load(path).network.state_dict() for path in (STARTERS["segmenter"], tmp_path / "last.ckpt")
+    )
     changed = {name.partition(".")[0] for name in before if not torch.equal(before[name], after[name])}
     assert "decoder" in changed and "encoder" not in changed
 
@@ -115,7 +117,11 @@ def test_later_estates_are_left_out_of_the_labels(tmp_path):
     today, fields = make_aerial(0), make_aerial(0, built_share=0)
     then = np.concatenate([today.image[:256], fields.image[256:]])
     scenes = load_scenes(Sources([save_tiles(tmp_path, image=then)]), labelled=True)
-    labels = without_later_buildings(scenes, Trained.load(STARTERS["segmenter"]).model()).scenes[0].read(-NORTH, WEST, 512)[..., 3]
+    labels = (
+        without_later_buildings(scenes, Trained.load(STARTERS["segmenter"]).model())
+        .scenes[0]
+        .read(-NORTH, WEST, 512)[..., 3]
+    )
     assert (labels[:256] == BUILT)[today.built[:256]].mean() > 0.85
     assert (labels[256:] == UNKNOWN)[today.built[256:]].mean() > 0.95
 

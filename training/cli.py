@@ -93,7 +93,9 @@ def make_parser() -> ArgumentParser:
 
     evaluate = command("evaluate", "evaluation.evaluate", "Score a colorizer or a segmenter.")
     _add_data(evaluate)
-    evaluate.add_argument("--weights", type=Path, help="a run's folder, its weights, or a starter: segmenter (default), colorizer")
+    evaluate.add_argument(
+        "--weights", type=Path, help="a run's folder, its weights, or a starter: segmenter (default), colorizer"
+    )
     evaluate.add_argument("--grey", action="store_true", help="show colour tiles to the segmenter as grey")
     evaluate.add_argument("--json", type=Path, help="also write the figures to this file")
 

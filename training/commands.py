@@ -69,7 +69,11 @@ def finetune(options: Namespace) -> None:
         description = replace(description, input_kind=GREY)  # it will forget colour
     adapted = replace(trained, description=_trained_on(description, scenes, colorizer, options.credit))
     split = split_by_area(scenes, recipe.validation_share, True, recipe.seed)
-    _teach(Segmenting(Course(adapted, split, recipe, options.out, options.workers, colorizer, trained.description)), options, notes)
+    _teach(
+        Segmenting(Course(adapted, split, recipe, options.out, options.workers, colorizer, trained.description)),
+        options,
+        notes,
+    )
 
 
 def export_weights(options: Namespace) -> None:

@@ -36,16 +36,20 @@ class Recipe:
     seed: int = 0
 
 
-FILM = Augmentation(film_share=0.8, zoom=1.45, favours_buildings=True, crowded_share=0.25)
+FILM = Augmentation(
+    film_share=0.65, film_strength=0.8, zoom=1.45, favours_buildings=True, upright_share=0.95, crowded_share=0.25
+)
 _PAPER_SEGMENTER = Recipe(512, 16, 100, None, 1e-4, PLATEAU, Augmentation(), 0.2)
-SEGMENTER_RECIPES = {PAPER: _PAPER_SEGMENTER, COMPACT: Recipe(160, 8, 18, 1000, 2.5e-3, COSINE, FILM, 0.05, 0.05)}
+SEGMENTER_RECIPES = {PAPER: _PAPER_SEGMENTER, COMPACT: Recipe(160, 8, 15, 1000, 2.5e-3, COSINE, FILM, 0.05, 0.05)}
 COLORIZER_RECIPES = {
     PAPER: Recipe(512, 16, 100, None, 2e-4, LINEAR, Augmentation(), 0.2),
     COMPACT: Recipe(160, 8, 8, 500, 3e-3, COSINE, Augmentation(0.4, 0.8, 1.2), 0.05),
 }
 FINETUNING_RECIPES = {
     PAPER: replace(_PAPER_SEGMENTER, epochs=50, learning_rate=1e-5, schedule=CONSTANT, frozen_share=0.4),
-    COMPACT: Recipe(160, 8, 10, 120, 4e-4, COSINE, Augmentation(0.5, 0.5, 1.15, True), 0.15, 0.05, 0.1, True),
+    COMPACT: Recipe(
+        160, 8, 10, 120, 4e-4, COSINE, Augmentation(0.5, 0.5, 1.15, True, upright_share=1), 0.15, 0.05, 0.1, True
+    ),
 }
 
 BLUEPRINTS = {
@@ -57,7 +61,7 @@ BLUEPRINTS = {
 }
 DESCRIPTIONS = {
     (SEGMENTER, PAPER): Description(SEGMENTER, COLORIZED, BY_TILE, 1, 512, 128),
-    (SEGMENTER, COMPACT): Description(SEGMENTER, ANY, BY_IMAGE, 1, 768, 96),
+    (SEGMENTER, COMPACT): Description(SEGMENTER, ANY, BY_IMAGE, 1, 768, 96, upright=True),
     (COLORIZER, PAPER): Description(COLORIZER, GREY, BY_TILE, 1, 512, 128),
     (COLORIZER, COMPACT): Description(COLORIZER, GREY, BY_IMAGE, 1, 512, 128),
 }

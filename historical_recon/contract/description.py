@@ -29,6 +29,7 @@ class Description:
     tile: int
     overlap: int
     threshold: float = 0.5
+    upright: bool = False  # it relies on shadows that fall towards the top
     data: tuple[str, ...] = ()
     credits: tuple[str, ...] = ()
     identity: str = ""  # a digest of the weights

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,12 @@ from ..arrays import Flags
 from .colour import joined, packed, smoothed
 from .description import BY_TILE, GREY, UNCHANGED, Description
 from .normalisation import Bands, Tone, as_grey, normalise
+
+ROWS, COLUMNS = 1, 2
+
+
+def _mirrored(network: Callable[[Bands], Bands], axes: tuple[int, ...], tile: Bands) -> Bands:
+    return np.flip(network(np.flip(tile, axes).copy()), axes)
 
 
 def network_input(description: Description, bands: Bands, valid: Flags, tone: Tone) -> Bands:
@@ -36,12 +43,16 @@ class Model:
         return network_input(self.description, bands, valid, tone)
 
     def predict(self, bands: Bands, valid: Flags, tone: Tone, flips: bool = False) -> Bands:
-        """With `flips`, the mean answer over the tile's four mirror images."""
+        """With `flips`, the mean answer over the tile's mirror images: two for an upright model, and else four."""
         tile = self.prepare(bands, valid, tone)
         if not flips:
             return self.network(tile)
-        answers = [np.flip(self.network(np.flip(tile, axes).copy()), axes) for axes in ((), (1,), (2,), (1, 2))]
-        return np.mean(answers, axis=0)
+        mirrors = [(), (COLUMNS,)] + [(ROWS,), (ROWS, COLUMNS)] * (not self.description.upright)
+        return np.mean([_mirrored(self.network, axes, tile) for axes in mirrors], axis=0)
+
+    def south_of_equator(self) -> Model:
+        """For north-up tiles in which shadows fall towards the bottom."""
+        return replace(self, network=partial(_mirrored, self.network, (ROWS,))) if self.description.upright else self
 
     def colorize(self, bands: Bands, valid: Flags, tone: Tone) -> Bands:
         return joined(as_grey(bands), smoothed(packed(self.predict(bands, valid, tone))))

@@ -13,6 +13,10 @@ FORMAT = 1
 OPEN_GROUND, UNLABELLED, BUILDING = 0, 128, 255
 
 
+def is_southern(degrees: tuple[float, ...]) -> bool:
+    return bool(degrees) and degrees[1] + degrees[3] < 0
+
+
 @dataclass(frozen=True)
 class Manifest:
     resolution_m: float

@@ -5,12 +5,13 @@ from osgeo import osr
 
 from ..arrays import Floats, Integers
 from ..errors import InputError
-from .crs import apply_transformation, spatial_reference, transformation_between
+from .crs import Reprojector, apply_transformation, epsg_wkt, spatial_reference, transformation_between
 from .gdal_errors import gdal_errors
 from .grid import Grid
 from .lines import Lines
 
 LENGTH_CELL_M = 1000.0  # a CRS's scale changes by about 0.01% within one
+WGS_84 = 4326
 PROBE_M = 10.0
 EQUATOR_RADIUS_M = 6_378_137.0
 
@@ -57,6 +58,14 @@ def pixel_metres(grid: Grid) -> float:
 def pixel_sides(grid: Grid, pixel: Floats) -> Floats:
     """The ground width and height of the pixels at one place, in metres."""
     return np.hypot(*_pixel_matrix(grid, pixel))
+
+
+def bounds_in_degrees(grid: Grid) -> tuple[float, ...]:
+    """West, south, east and north; nothing for a CRS that is not on the globe."""
+    if spatial_reference(grid.crs).IsLocal():
+        return ()
+    outline = Reprojector().move(grid.to_map(grid.outline(8)), grid.crs, epsg_wkt(WGS_84))
+    return tuple(np.round([*outline.min(axis=0), *outline.max(axis=0)], 6).tolist())
 
 
 def cells_of(points: Floats, crs: str, cell_m: float, anchor: Floats) -> tuple[Floats, Integers]:

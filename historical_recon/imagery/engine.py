@@ -68,7 +68,7 @@ def predict(
     progress: Progress,
 ) -> Iterator[Reader]:
     """Yields a reader of the packed answer on the view's grid, for any thread."""
-    tiling, grid = tiling_for(view, loaded, options), view.grid
+    tiling, grid, model = tiling_for(view, loaded, options), view.grid, view.suit(loaded.model)
 
     def answer(window: Window) -> Bands | None:
         """With a last band that is 1 where the answer counts."""
@@ -76,7 +76,7 @@ def predict(
         if not wanted.any() or not (picture := view.read(window)):
             return None
         bands, valid = picture
-        said = loaded.model.predict(bands.astype(np.float32), valid, view.photograph.tone, options.flips)
+        said = model.predict(bands.astype(np.float32), valid, view.photograph.tone, options.flips)
         return np.concatenate([said, (valid & wanted)[None]])
 
     layout, counted = Layout(gdal.GDT_Byte, (gdal.GCI_Undefined,) * packing.bands), False

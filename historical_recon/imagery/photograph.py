@@ -14,14 +14,17 @@ from osgeo import gdal
 
 from ..arrays import Flags, Floats
 from ..contract.normalisation import Tone, as_grey, has_colour
+from ..contract.prediction import Model
+from ..contract.tile_folder import is_southern
 from ..errors import InputError
 from ..geo.crs import Reprojector, same_crs
 from ..geo.geotiff import TILE, Tile, rendered
 from ..geo.grid import Grid, Window
-from ..geo.ground import pixel_sides
+from ..geo.ground import bounds_in_degrees, pixel_sides
+from ..geo.overlay import resampler_onto
 from ..geo.polygons import ring_mask
 from ..geo.raster import Raster, RasterSource, ThreadRasters
-from ..geo.resampling import Resampler, in_tiles, shrinkage_of
+from ..geo.resampling import Resampler, in_tiles
 from ..geo.thumbnail import shrink
 from ..georeference.film_border import inside_dark_border
 from ..georeference.neatline import LEAST_PIXELS, THUMBNAIL_PIXELS
@@ -112,7 +115,7 @@ def _gain(raster: Raster) -> float:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A photograph on a north-up grid."""
+    """A photograph on another grid, or on its own."""
 
     photograph: Photograph
     grid: Grid
@@ -130,18 +133,16 @@ class View:
         model = north_up(outline, crs or own.crs, resolution_m)
         return cls(photograph, grid_over(outline, model, own.size.prod()), reprojector)
 
+    def suit(self, model: Model) -> Model:
+        return model.south_of_equator() if is_southern(bounds_in_degrees(self.grid)) else model
+
     @property
     def is_resampled(self) -> bool:
         return self.grid != self.photograph.grid
 
     @cached_property
     def _resampler(self) -> Resampler:
-        own = self.photograph.grid
-
-        def to_source(pixels: Floats) -> Floats:
-            return own.to_pixels(self.reprojector.move(self.grid.to_map(pixels), self.grid.crs, own.crs))
-
-        return Resampler(to_source, "cubic", shrinkage_of(to_source, self.grid.size[None] / 2))
+        return resampler_onto(self.grid, self.photograph.grid, self.reprojector, "cubic", "cubic")
 
     def read(self, window: Window) -> Picture | None:
         """The window may reach beyond the grid. None where it shows nothing."""

@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..geo.crs import Reprojector, epsg_wkt, spatial_reference
 from ..geo.geotiff import Tile, rendered, write_small_geotiff
 from ..geo.grid import Grid, Window
-from ..geo.ground import ground_matrices
+from ..geo.ground import WGS_84, ground_matrices
 from ..geo.raster import Layout
 from ..geo.shapes import Shapes
 from ..georeference.output_grid import TRUE_SCALE
@@ -23,7 +23,7 @@ from ..progress import Progress
 from .photograph import View
 
 LABELLED_REACH_M = 250.0  # beyond the outermost footprints
-WGS_84, UTM_NORTH, UTM_SOUTH = 4326, 32600, 32700
+UTM_NORTH, UTM_SOUTH = 32600, 32700
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,6 @@ def metric_crs(grid: Grid) -> str:
         return grid.crs
     longitude, latitude = Reprojector().move(grid.centre[None], grid.crs, epsg_wkt(WGS_84))[0]
     return epsg_wkt((UTM_NORTH if latitude >= 0 else UTM_SOUTH) + int((longitude + 180) % 360 // 6) + 1)
-
-
-def bounds_in_degrees(grid: Grid) -> tuple[float, ...]:
-    if spatial_reference(grid.crs).IsLocal():
-        return ()
-    outline = Reprojector().move(grid.to_map(grid.outline(8)), grid.crs, epsg_wkt(WGS_84))
-    return tuple(np.round([*outline.min(axis=0), *outline.max(axis=0)], 6).tolist())
 
 
 def crs_name(grid: Grid) -> str:

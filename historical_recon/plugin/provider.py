@@ -17,6 +17,8 @@ from .algorithms.pick_tiles import PickTiles
 from .algorithms.reconstruct_roads import ReconstructRoads
 from .algorithms.score_roads import ScoreRoads
 from .algorithms.segment_buildings import SegmentBuildings
+from .algorithms.validate_buildings import ValidateBuildings
+from .algorithms.validate_colour import ValidateColour
 from .algorithms.warp import Warp
 from .finding_algorithms import FINDING_ALGORITHMS
 
@@ -32,6 +34,8 @@ ALGORITHMS: tuple[type[Algorithm], ...] = (
     SegmentBuildings,
     PickTiles,
     ExportTiles,
+    ValidateBuildings,
+    ValidateColour,
     *FINDING_ALGORITHMS,
     CheckSetup,
     InstallDependencies,

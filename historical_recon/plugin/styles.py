@@ -86,16 +86,20 @@ def style_outline(layer: QgsVectorLayer) -> None:
     layer.setRenderer(QgsSingleSymbolRenderer(symbol))
 
 
-def style_classes(layer: QgsRasterLayer, classes: Mapping[int, tuple[str, str]]) -> None:
-    """Each value's colour and label. Other values are clear."""
-    entries = [
-        QgsPalettedRasterRenderer.Class(value, QColor(colour), label) for value, (colour, label) in classes.items()
-    ]
-    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, entries))
+def style_classes(classes: Mapping[int, tuple[str, str]]) -> Style:
+    """By pixel value, the name and colour. Other values are see-through."""
+
+    def style(layer: QgsRasterLayer) -> None:
+        entries = [
+            QgsPalettedRasterRenderer.Class(value, QColor(colour), name) for value, (name, colour) in classes.items()
+        ]
+        layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, entries))
+
+    return style
 
 
 def style_mask(layer: QgsRasterLayer) -> None:
-    style_classes(layer, {1: (HISTORICAL, "Building")})
+    style_classes({1: ("Building", HISTORICAL)})(layer)
     layer.setOpacity(0.6)
 
 

@@ -24,6 +24,7 @@ COLOUR_SHARE = 0.3  # of the crops for a segmenter of both kinds: film is the ha
 OWN_TONE_SHARE = 0.15  # as if the crop were the whole photograph, which may be all field or all town
 COUNTRY_WEIGHT, TOWN_SHARE = 0.15, 0.15
 TONE_PIXELS = 512
+MOST_TURN = 45
 Layers = tuple[Bands, Bands]  # the image, and the shares of each pixel that are open, built and valid
 
 
@@ -33,8 +34,9 @@ class Augmentation:
 
     film_share: float = 0
     film_strength: float = 1
-    zoom: float = 1  # at most, either way. Above 1, crops are also turned by any angle.
+    zoom: float = 1  # at most, either way. Above 1, crops are also turned a little further.
     favours_buildings: bool = False
+    upright_share: float = 0  # of the crops, whose north stays near the top, so that shadows fall as they do in truth
     crowded_share: float = 0  # of the crops, which get the buildings of other crops too, as old towns are dense
 
 
@@ -76,9 +78,11 @@ class Crops(Dataset):
 
     def _compose(self, generator: Generator) -> tuple[Scene, Layers]:
         augmentation, index = self.augmentation, int(np.searchsorted(self._chances, generator.random()))
-        zoom, turn = 1.0, 90.0 * int(generator.integers(4))
+        upright = generator.random() < augmentation.upright_share
+        zoom, turn = 1.0, 0.0 if upright else 90.0 * int(generator.integers(4))
         if augmentation.zoom > 1 and generator.random() < 0.75:  # the others stay as sharp as they are
-            zoom, turn = augmentation.zoom ** generator.uniform(-0.8, 1), generator.uniform(0, 360)
+            zoom = augmentation.zoom ** generator.uniform(-0.8, 1)
+            turn += generator.uniform(-MOST_TURN, MOST_TURN)
         scene, pose = self.spots[index][0], (zoom, turn, int(generator.choice([-1, 1])))
         layers = self._cut(self.spots[index], *pose, generator)
         if generator.random() < augmentation.crowded_share:

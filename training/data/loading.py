@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from historical_recon.contract.tile_folder import is_southern
 from historical_recon.errors import InputError
 from historical_recon.progress import usable_cores
 
@@ -91,7 +92,11 @@ def _join(listing: Listing, resolution_m: float, labelled: bool) -> Scene:
         place = tile.place or Place(next_left, 0, 1)
         next_left += -(-tile.valid.shape[1] // BLOCK) * BLOCK + UNPLACED_GAP
         top, left = round(-place.north / place.pixel), round(place.west / place.pixel)
-        joiner.add(top, left, tile.bands, tile.valid, built, known)
+        layers = (tile.bands, tile.valid, built, known)
+        if listing.manifest and is_southern(listing.manifest.degrees):  # so that shadows fall towards the top
+            joiner.add(-top - len(tile.valid), left, *(layer[::-1] for layer in layers))
+        else:
+            joiner.add(top, left, *layers)
     if not (blocks := joiner.blocks()):
         raise InputError(f"The tiles in '{listing.folder}' hold no data: check the image's nodata value.")
     return Scene(listing.name, resolution_m, blocks, listing.credit, listing.manifest)

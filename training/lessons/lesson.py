@@ -139,7 +139,9 @@ class Lesson(LightningModule):
             self._save_preview(scored, epoch)
             if improved:
                 trained, start = self.course.trained, self.course.start
-                (replace(trained, description=start) if start and not epoch else trained).save(self.course.folder / BEST)
+                (replace(trained, description=start) if start and not epoch else trained).save(
+                    self.course.folder / BEST
+                )
             said = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
             self.print(f"{f'Epoch {epoch}' if epoch else 'Before'}: {said}{' (best)' * improved}", flush=True)
 

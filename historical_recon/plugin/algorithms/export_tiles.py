@@ -8,9 +8,10 @@ from qgis.core import (
 
 from ...contract.tile_folder import Manifest
 from ...errors import InputError, OutputError
+from ...geo.ground import bounds_in_degrees
 from ...geo.staging import publish_folder, staged
 from ...imagery.photograph import View
-from ...imagery.tile_export import bounds_in_degrees, can_be_replaced, crs_name, digest_of, export_tiles, metric_crs
+from ...imagery.tile_export import can_be_replaced, crs_name, digest_of, export_tiles, metric_crs
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback

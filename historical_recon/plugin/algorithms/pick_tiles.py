@@ -65,7 +65,7 @@ class PickTiles(Algorithm):
                 view = View.at(photograph, model.description.resolution_m)
                 areas = area_layer.over(view.grid, photograph.name, feedback.stage(0.1, 0.12)) if area_layer else None
                 side = round(size_m / model.description.resolution_m)
-                picks = pick_tiles(view, model, areas, side, count, feedback.stage(0.12, 0.95))
+                picks = pick_tiles(view, view.suit(model), areas, side, count, feedback.stage(0.12, 0.95))
             if len(picks) < count:
                 feedback.warn(f"'{photograph.name}' has only {len(picks)} different tiles of {size_m} m.")
             parts = [view.grid.part(pick.window) for pick in picks]

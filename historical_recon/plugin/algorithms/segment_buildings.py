@@ -66,8 +66,8 @@ class SegmentBuildings(Algorithm):
             "Gives right angles to the footprints that they fit.",
         )
         self.add(
-            QgsProcessingParameterBoolean("FLIPS", "Average four mirror images", False),
-            "A little more accurate, and four times as slow.",
+            QgsProcessingParameterBoolean("FLIPS", "Average mirror images", False),
+            "A little more accurate, and twice as slow with the starter model.",
             advanced=True,
         )
         self.add(
