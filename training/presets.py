@@ -33,6 +33,7 @@ class Recipe:
     weight_decay: float = 0
     frozen_share: float = 0  # of the epochs, in which the decoder learns alone
     keeps_statistics: bool = False  # of batch normalisation, which a few masked tiles would distort
+    unopposed_share: float = 0  # of the epochs, before a colorizer's discriminator joins
     seed: int = 0
 
 
@@ -43,7 +44,7 @@ _PAPER_SEGMENTER = Recipe(512, 16, 100, None, 1e-4, PLATEAU, Augmentation(), 0.2
 SEGMENTER_RECIPES = {PAPER: _PAPER_SEGMENTER, COMPACT: Recipe(160, 8, 15, 1000, 2.5e-3, COSINE, FILM, 0.05, 0.05)}
 COLORIZER_RECIPES = {
     PAPER: Recipe(512, 16, 100, None, 2e-4, LINEAR, Augmentation(), 0.2),
-    COMPACT: Recipe(160, 8, 8, 500, 3e-3, COSINE, Augmentation(0.4, 0.8, 1.2), 0.05),
+    COMPACT: Recipe(160, 8, 9, 500, 3e-3, COSINE, Augmentation(0.35, 0.8, 1.2, upright_share=0.95), 0.05, unopposed_share=0.67),
 }
 FINETUNING_RECIPES = {
     PAPER: replace(_PAPER_SEGMENTER, epochs=50, learning_rate=1e-5, schedule=CONSTANT, frozen_share=0.4),
@@ -63,5 +64,5 @@ DESCRIPTIONS = {
     (SEGMENTER, PAPER): Description(SEGMENTER, COLORIZED, BY_TILE, 1, 512, 128),
     (SEGMENTER, COMPACT): Description(SEGMENTER, ANY, BY_IMAGE, 1, 768, 96, upright=True),
     (COLORIZER, PAPER): Description(COLORIZER, GREY, BY_TILE, 1, 512, 128),
-    (COLORIZER, COMPACT): Description(COLORIZER, GREY, BY_IMAGE, 1, 512, 128),
+    (COLORIZER, COMPACT): Description(COLORIZER, GREY, BY_IMAGE, 1, 512, 128, upright=True),
 }

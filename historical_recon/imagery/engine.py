@@ -15,7 +15,7 @@ from ..contract.description import BY_IMAGE, SIDE_STEP
 from ..contract.normalisation import Bands
 from ..errors import InputError
 from ..geo.geotiff import Tile, open_geotiff, rendered
-from ..geo.grid import Window
+from ..geo.grid import Grid, Window
 from ..geo.raster import Layout, Raster, RasterSource, ThreadRasters
 from ..geo.shapes import Shapes
 from ..geo.staging import staged
@@ -43,7 +43,7 @@ class Packing:
     nodata: int
 
 
-def tiling_for(view: View, loaded: Loaded, options: Options) -> Tiling:
+def tiling_for(grid: Grid, loaded: Loaded, options: Options) -> Tiling:
     description = loaded.model.description
     if not loaded.free_size and options.tile not in (None, description.tile):
         raise InputError(f"The model '{loaded.name}' takes tiles of {description.tile} pixels: clear TILE_SIZE.")
@@ -54,7 +54,7 @@ def tiling_for(view: View, loaded: Loaded, options: Options) -> Tiling:
     if loaded.free_size:
         side, overlap = (round(length / SIDE_STEP) * SIDE_STEP for length in (side, overlap))
         overlap -= SIDE_STEP * (side // 2 < overlap <= side // 2 + SIDE_STEP // 2)  # by rounding alone
-    return Tiling.over(view.grid, side, overlap, loaded.free_size and description.normalisation == BY_IMAGE)
+    return Tiling.over(grid, side, overlap, loaded.free_size and description.normalisation == BY_IMAGE)
 
 
 @contextmanager
@@ -68,7 +68,7 @@ def predict(
     progress: Progress,
 ) -> Iterator[Reader]:
     """Yields a reader of the packed answer on the view's grid, for any thread."""
-    tiling, grid, model = tiling_for(view, loaded, options), view.grid, view.suit(loaded.model)
+    tiling, grid, model = tiling_for(view.grid, loaded, options), view.grid, view.suit(loaded.model)
 
     def answer(window: Window) -> Bands | None:
         """With a last band that is 1 where the answer counts."""

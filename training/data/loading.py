@@ -92,11 +92,10 @@ def _join(listing: Listing, resolution_m: float, labelled: bool) -> Scene:
         place = tile.place or Place(next_left, 0, 1)
         next_left += -(-tile.valid.shape[1] // BLOCK) * BLOCK + UNPLACED_GAP
         top, left = round(-place.north / place.pixel), round(place.west / place.pixel)
-        layers = (tile.bands, tile.valid, built, known)
         if listing.manifest and is_southern(listing.manifest.degrees):  # so that shadows fall towards the top
-            joiner.add(-top - len(tile.valid), left, *(layer[::-1] for layer in layers))
+            joiner.add(-top - len(tile.valid), left, tile.bands[::-1], tile.valid[::-1], built[::-1], known[::-1])
         else:
-            joiner.add(top, left, *layers)
+            joiner.add(top, left, tile.bands, tile.valid, built, known)
     if not (blocks := joiner.blocks()):
         raise InputError(f"The tiles in '{listing.folder}' hold no data: check the image's nodata value.")
     return Scene(listing.name, resolution_m, blocks, listing.credit, listing.manifest)
