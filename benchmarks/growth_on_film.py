@@ -18,6 +18,8 @@ from historical_recon.report.page import figure, percent
 from .measuring import SCRATCH, SHARED, command, measure
 from .tables import heading, row
 
+gdal.UseExceptions()
+
 BLURS_M, CONTRAST, PAPER = (1.0, 2.0), 0.5, 170
 
 
@@ -60,14 +62,16 @@ def main(town: str = "montbard") -> None:
     heading(town, "Outlines", "Period", "Mask (ha)", "Detected", "New (ha)", "Sum of zones", "Error (ha)", "")
     for way, more in ways.items():
         found = growth(folder / way.split()[0].lower(), zones, INPUTS=masks, **more)
-        for at, (period, epoch) in enumerate(zip(found["periods"], [*found["epochs"], {}], strict=False)):
+        for at, (period, epoch) in enumerate(
+            zip(found["periods"], [*found["epochs"], dict.fromkeys(("mask_ha", "detection_rate"))], strict=False)
+        ):
             in_zones = sum(zone["periods"][at]["new_ha"] or 0 for zone in found["zones"])
             areas = (figure(value, 2) for value in (period["new_ha"], in_zones, period["error_ha"]))
             row(
                 way,
                 period["period"],
-                figure(epoch.get("mask_ha"), 1),
-                percent(epoch.get("detection_rate")),
+                figure(epoch["mask_ha"], 1),
+                percent(epoch["detection_rate"]),
                 *areas,
                 verdict(period),
             )

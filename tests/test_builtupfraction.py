@@ -102,5 +102,7 @@ def test_spans_hold_the_pixels_whose_centres_are_in_a_polygon(seed):
     ]
     image = random.integers(0, 4, (12, 14), np.uint8)
     assert spans.mask(image.shape).tolist() == inside and spans.sums(image).sum() == image[np.array(inside)].sum()
-    _, kinds, lengths = Spans.joined([spans, spans]).merged().crossed_with(Spans.of_labels(image + 1))
+    runs = Spans.of_labels(image + 1)
+    _, crossed, lengths = Spans.joined([spans, spans]).merged().crossed_with(runs)
+    kinds = runs.owners[crossed]
     assert np.bincount(kinds, lengths, 4).tolist() == np.bincount(image[np.array(inside)], minlength=4).tolist()

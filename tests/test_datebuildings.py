@@ -5,10 +5,11 @@ import pytest
 from osgeo import gdal
 from pytest import approx
 
+from benchmarks.growth_on_film import degraded
 from synthetic.houses import NO_FAULTS, Faults, draw_mask, make_houses, save_footprints, save_raster
 
 from .findings import box, exported, finding, loaded
-from .helpers import memory_layer, read_raster, refusal
+from .helpers import SHARED, memory_layer, needs_shared, read_raster, refusal, run
 
 YEARS = (1950, 1970, 1990, 2010)
 HOUSES = make_houses(0, 1100, 900, len(YEARS))  # wider than a tile
@@ -191,3 +192,13 @@ def test_periods_load_with_a_legend(tmp_path):
         -1970: "demolished 1950 to 1970",
         -1: "possibly demolished",
     }
+
+
+@needs_shared
+def test_real_film_against_a_blurred_and_faded_copy_shows_no_growth(tmp_path):
+    town_folder, sharp = SHARED / "data" / "film" / "montbard", tmp_path / "1990.tif"
+    gdal.Translate(str(sharp), str(town_folder / "1990.tif"), srcWin=[1200, 600, 640, 640]).Close()
+    masks = [run("segmentbuildings", INPUT=image).results["OUTPUT"] for image in (degraded(sharp, 1.5), sharp)]
+    for more in ({}, {"FOOTPRINTS": town_folder / "buildings_2021.gpkg"}):
+        first, second, *_ = finding("datebuildings", INPUTS=masks, YEARS="1950, 1990", **more).figures["periods"]
+        assert first["new_ha"] > 1 and second["within_error"]

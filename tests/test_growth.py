@@ -75,7 +75,21 @@ def test_every_figure_of_a_town_worked_by_hand(periods):
 
 def test_the_error_of_growth_worked_by_hand():
     # A fifth of 10,000 m², and three times the root of 0.2 * 0.8 * 10,000 * 100.
-    assert Series([1950, 1970], False, [0.2], 100).error_m2(np.array([7000, 10_000]))[1] == approx(2000 + 3 * 400)
+    m2 = np.array([0, 0, 0, 0, 7000, 3000, 0])
+    assert Series([1950, 1970], False, [0.2]).error_m2(m2, 100 * m2)[1] == approx(2000 + 3 * 400)
+
+
+def test_a_factory_does_not_hide_a_new_estate(tmp_path):
+    masks = np.zeros((2, 200, 900), np.uint8)
+    houses = np.tile(np.pad(np.ones((10, 10), np.uint8), 5), (10, 10))
+    masks[:, :, :200], masks[1, :, 700:], masks[:, 20:120, 350:450] = houses, houses, 1
+    masks[0, :, :200] *= np.kron(
+        np.indices((10, 10)).sum(axis=0) % 5 > 0, np.ones((20, 20), np.uint8)
+    )  # misses a fifth
+    inputs = [save_raster(tmp_path / f"{year}.tif", mask) for year, mask in zip((1950, 1970), masks, strict=True)]
+    periods = run("datebuildings", INPUTS=inputs).results["OUTPUT"]
+    found = finding("urbangrowth", INPUT=periods, ZONES=polygons(box(0, 0, 200, 200), box(700, 0, 900, 200)))
+    assert found["new_ha"][2:] == near([0.2, 1]) and found["in_error"][2:] == [1, 0]
 
 
 @pytest.mark.parametrize("size", [None, 170])

@@ -93,14 +93,14 @@ class Spans:
         return Spans(*(values.astype(np.int32) for values in (self.owners, self.rows, self.starts, self.ends)))
 
     def crossed_with(self, runs: Spans) -> tuple[Integers, Integers, Integers]:
-        """Each stretch shared with `runs`, which fill an image in order: its owner here and there, and its length."""
+        """Each stretch shared with `runs`, which fill an image in order: its owner, its run and its length."""
         width = runs.ends.max()
         bounds, starts = runs.rows * width + runs.starts, self.rows * width + self.starts
         first = np.searchsorted(bounds, starts, "right") - 1
         span, place = expand(np.searchsorted(bounds, starts + self.lengths) - first)
         run = first[span] + place
         lengths = np.minimum(self.ends[span], runs.ends[run]) - np.maximum(self.starts[span], runs.starts[run])
-        return self.owners[span], runs.owners[run], lengths
+        return self.owners[span], run, lengths
 
     def sums(self, image: NDArray[np.uint8] | Flags) -> Integers:
         """Of the image along each span."""

@@ -8,18 +8,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, expand
+from ..arrays import Floats, Integers, expand
 from ..errors import InputError
 from ..geo.grid import Window
 from ..geo.ground import pixel_sides
 from ..geo.plane import pixel_area
 from ..geo.spans import Spans
 from ..progress import Progress
+from ..setup.packages import require
 from ..validation.accuracy import Figures, ratio
 from .periods import DOUBTFUL, NO_DATA, UNMAPPED, PeriodRaster, Series
 
 HECTARE = 10_000
 PICTURE_PIXELS = 2600
+LARGEST_BUILDING_M2 = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +31,43 @@ class Regions:
 
 
 @dataclass(frozen=True, eq=False)
+class Areas:
+    """By class, or by region and class."""
+
+    m2: Floats
+    m4: Floats  # each square metre times the area of its building: few large buildings make an area less certain
+
+    @classmethod
+    def empty(cls, *shape: int) -> Areas:
+        return cls(np.zeros(shape), np.zeros(shape))
+
+    def add(self, places: Integers | tuple[Integers, Integers], m2: Floats, building_m2: Floats) -> None:
+        np.add.at(self.m2, places, m2)
+        np.add.at(self.m4, places, m2 * building_m2)
+
+    def regions(self) -> list[Areas]:
+        return list(map(Areas, self.m2, self.m4))
+
+    def __sub__(self, part: Areas) -> Areas:
+        """Without the rounding error of two long sums."""
+        return Areas((self.m2 - part.m2).round(3).clip(0), (self.m4 - part.m4).clip(0))
+
+    @property
+    def ground_m2(self) -> float:
+        """That has data."""
+        return float(self.m2[..., NO_DATA + 1 :].sum())
+
+
+@dataclass(frozen=True, eq=False)
 class Tally:
-    m2: Floats  # regions by classes
-    any_m2: Floats  # by class, in at least one region
+    each: Areas
+    union: Areas
     picture: NDArray[np.int32]  # each place's region from 1, the highest on top
 
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    m2: Floats  # by class
+    total: Areas
     centres: Floats  # each class's mean pixel position
     tallies: list[Tally]
     picture: NDArray[np.uint8]  # the classes, thinned
@@ -50,28 +80,37 @@ def take_census(raster: PeriodRaster, region_sets: Sequence[Regions], progress: 
     step = int(np.ceil(grid.size.max() / PICTURE_PIXELS))
     picture = np.zeros((-(-grid.height // step), -(-grid.width // step)), np.uint8)
     tallies = [
-        Tally(np.zeros((one.count, count)), np.zeros(count), np.zeros(picture.shape, np.int32)) for one in region_sets
+        Tally(Areas.empty(one.count, count), Areas.empty(count), np.zeros(picture.shape, np.int32))
+        for one in region_sets
     ]
-    m2, moments = np.zeros(count), np.zeros((2, count))
+    total, moments = Areas.empty(count), np.zeros((2, count))
     for done, window in enumerate(windows := raster.windows):
         progress.advance(done / len(windows))
         classes, pixel_m2 = raster.classes(window), pixel_area(grid, window)
         sampled = np.s_[-window.row % step :: step, -window.column % step :: step]
         placed = tuple(slice(-(-span.start // step), -(-span.stop // step)) for span in window.slices)
         picture[placed], runs = classes[sampled], Spans.of_labels(classes + 1)
-        m2 += np.bincount(runs.owners, runs.lengths, count) * pixel_m2
+        building_m2 = _building_areas(classes, runs, raster.series.built, pixel_m2)
+        total.add(runs.owners, runs.lengths * pixel_m2, building_m2)
         middles = (window.column + (runs.starts + runs.ends) / 2, window.row + runs.rows + 0.5)
         moments += [np.bincount(runs.owners, runs.lengths * middle, count) * pixel_m2 for middle in middles]
         for regions, tally in zip(region_sets, tallies, strict=True):
             spans = regions.spans(window)
-            shared = spans.crossed_with(runs)
-            np.add.at(tally.m2, shared[:2], shared[2] * pixel_m2)
-            _, kinds, lengths = spans.owned_by(0).merged().crossed_with(runs)
-            tally.any_m2[:] += np.bincount(kinds, lengths, count) * pixel_m2
+            region, run, lengths = spans.crossed_with(runs)
+            tally.each.add((region, runs.owners[run]), lengths * pixel_m2, building_m2[run])
+            _, run, lengths = spans.owned_by(0).merged().crossed_with(runs)
+            tally.union.add(runs.owners[run], lengths * pixel_m2, building_m2[run])
             tally.picture[placed] = _thinned_owners(spans, classes.shape, sampled)
-    if m2.sum() == m2[NO_DATA]:
+    if not total.ground_m2:
         raise InputError(f"'{raster.name}' has no data at all: choose the output of 'Date buildings'.")
-    return Census(m2, (moments / m2.clip(1e-9)).T, tallies, picture, step, pixel_sides(grid, grid.size / 2))
+    return Census(total, (moments / total.m2.clip(1e-9)).T, tallies, picture, step, pixel_sides(grid, grid.size / 2))
+
+
+def _building_areas(classes: NDArray[np.uint8], runs: Spans, built: slice, pixel_m2: float) -> Floats:
+    """For each run. Buildings that touch count as one, since they tend to be missed together."""
+    mask = (classes >= built.start) & (classes < built.stop)
+    buildings = require("cv2").connectedComponents(mask.view(np.uint8), connectivity=4)[1][runs.rows, runs.starts]
+    return (np.bincount(buildings, runs.lengths) * pixel_m2).clip(max=max(LARGEST_BUILDING_M2, pixel_m2))[buildings]
 
 
 def _thinned_owners(spans: Spans, shape: tuple[int, ...], sampled: tuple[slice, slice]) -> NDArray[np.int32]:
@@ -86,13 +125,13 @@ def _thinned_owners(spans: Spans, shape: tuple[int, ...], sampled: tuple[slice, 
     return picture
 
 
-def area_figures(series: Series, m2: Floats, whole_m2: float = 0, empty_is_zero: bool = False) -> Figures:
-    """Of one region, from its square metres by class. Without data there, its areas are unknown and not zero."""
-    ground = m2.sum() - m2[NO_DATA]
+def area_figures(series: Series, areas: Areas, whole_m2: float = 0, empty_is_zero: bool = False) -> Figures:
+    """Of one region. Without data there, its areas are unknown and not zero."""
+    ground, m2 = areas.ground_m2, areas.m2
     coverage, m2 = ratio(ground, max(whole_m2, m2.sum())), m2 if ground or empty_is_zero else m2 * np.nan
     new, gone = m2[series.built], [np.nan, *m2[series.demolished], np.nan]
     standing = np.cumsum(new)
-    errors, before = series.error_m2(standing), np.append(np.nan, standing[:-1])
+    errors, before = series.error_m2(m2, areas.m4), np.append(np.nan, standing[:-1])
     spans = np.diff(series.years, prepend=np.nan, append=np.nan)
     return {
         "ground_ha": ground / HECTARE,
@@ -121,7 +160,7 @@ def area_figures(series: Series, m2: Floats, whole_m2: float = 0, empty_is_zero:
 
 def series_figures(series: Series, census: Census) -> Figures:
     """What every report on buildings begins with."""
-    total = area_figures(series, census.m2)
+    total = area_figures(series, census.total)
     del total["coverage"]  # of a rectangle that nobody chose
     known = {"years": series.years, "from_footprints": series.has_after, "epochs": series.epochs}
     return known | total | {"warnings": list(series.warnings)}

@@ -89,8 +89,7 @@ class Dating:
                 self.years, self.names, self.survey.mask_m2, self.survey.shifts_m, self.detections, strict=True
             )
         ]
-        building_m2 = np.nan_to_num(ratio(np.square(area[built]).sum(), area[built].sum()))
-        return Series(list(self.years), bool(self.survey.footprints), doubts, building_m2, epochs, self._warnings())
+        return Series(list(self.years), bool(self.survey.footprints), doubts, epochs, self._warnings())
 
     def _warnings(self) -> list[str]:
         warnings = list(self.left_out)

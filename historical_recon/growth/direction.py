@@ -16,7 +16,7 @@ COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()
 def old_centre(raster: PeriodRaster, census: Census) -> Floats:
     """The centre of gravity of the oldest buildings, in the raster's CRS."""
     built = raster.series.built
-    return raster.grid.to_map(census.centres[built][(census.m2[built] > 0).argmax()])
+    return raster.grid.to_map(census.centres[built][(census.total.m2[built] > 0).argmax()])
 
 
 def rose(raster: PeriodRaster, centre: Floats, progress: Progress) -> list[Figures]:

@@ -10,14 +10,14 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags
 from ..errors import InputError
 from ..geo.grid import Grid, Window
 from ..geo.overlay import Overlay
 from ..geo.spans import Spans
 from ..validation.accuracy import Figures, ratio
-from .census import Census, Regions, area_figures
-from .periods import NO_DATA, Series
+from .census import Areas, Census, Regions, area_figures
+from .periods import Series
 from .zones import WHOLE, Zones, coverage_warnings
 
 
@@ -39,7 +39,7 @@ class HazardZones:
 
     def figures(self, series: Series, census: Census, grid: Grid) -> Figures:
         classes = self.zones.figures(series, census.tallies[0], grid)
-        rest = {"outside the zones": census.m2 - census.tallies[0].any_m2}
+        rest = {"outside the zones": census.total - census.tallies[0].union}
         return _figures(self.zones.outlines.name, series, census, classes, rest, coverage_warnings(classes))
 
 
@@ -65,45 +65,46 @@ class DepthClasses:
 
     def figures(self, series: Series, census: Census, grid: Grid) -> Figures:
         wet, dry = census.tallies[:2]
-        if not (wet.any_m2 + dry.any_m2)[NO_DATA + 1 :].any():
+        if not wet.union.ground_m2 + dry.union.ground_m2:
             raise InputError(
                 f"'{self._name}' has no data on the ground that every epoch covers: check its extent and its CRS."
             )
         names = [*(f"{low:g} to {high:g}" for low, high in pairwise(self._breaks)), f"over {self._breaks[-1]:g}"]
         classes = [
-            {"name": f"depth {name}"} | _class_figures(series, m2) for name, m2 in zip(names, wet.m2, strict=True)
+            {"name": f"depth {name}"} | _class_figures(series, areas)
+            for name, areas in zip(names, wet.each.regions(), strict=True)
         ]
-        unknown = census.m2 - wet.any_m2 - dry.any_m2
-        share = ratio(unknown[NO_DATA + 1 :].sum(), census.m2[NO_DATA + 1 :].sum())
+        unknown = census.total - wet.union - dry.union
+        share = unknown.ground_m2 / census.total.ground_m2
         warnings = [
             f"'{self._name}' gives no depth for {share:.0%} of the ground. That may be dry or not modelled, "
             "and is listed apart."
         ] * (share > 1 - WHOLE)
         warnings += coverage_warnings([one for one in classes if np.isfinite(one["coverage"])])
-        return _figures(self._name, series, census, classes, {"dry": dry.any_m2, "no depth given": unknown}, warnings)
+        return _figures(self._name, series, census, classes, {"dry": dry.union, "no depth given": unknown}, warnings)
 
 
 def _as_floats(stored: NDArray[Any], valid: Flags) -> NDArray[np.float32]:
     return stored[0].astype(np.float32)
 
 
-def _class_figures(series: Series, m2: Floats) -> Figures:
+def _class_figures(series: Series, areas: Areas) -> Figures:
     """A class that occurs nowhere truly has nothing built in it."""
-    return area_figures(series, m2, empty_is_zero=not m2.any())
+    return area_figures(series, areas, empty_is_zero=not areas.m2.any())
 
 
 def _figures(
-    name: str, series: Series, census: Census, classes: list[Figures], rest: Mapping[str, Floats], warnings: list[str]
+    name: str, series: Series, census: Census, classes: list[Figures], rest: Mapping[str, Areas], warnings: list[str]
 ) -> Figures:
-    exposed = _class_figures(series, census.tallies[0].any_m2)
-    built = census.m2[series.built]
-    for period, m2, all_m2 in zip(exposed["periods"], census.tallies[0].any_m2[series.built], built, strict=True):
+    exposed = _class_figures(series, census.tallies[0].union)
+    built = census.total.m2[series.built]
+    for period, m2, all_m2 in zip(exposed["periods"], census.tallies[0].union.m2[series.built], built, strict=True):
         period["share_of_all"] = ratio(m2, all_m2)
-    others = [{"name": title} | area_figures(series, m2.round(3).clip(0)) for title, m2 in rest.items()]
+    others = [{"name": title} | area_figures(series, areas) for title, areas in rest.items()]
     return {
         "input": name,
         "exposed": exposed,
-        "exposed_share": ratio(census.tallies[0].any_m2[series.built].sum(), built.sum()),
+        "exposed_share": ratio(census.tallies[0].union.m2[series.built].sum(), built.sum()),
         "classes": classes,
         "elsewhere": [other for other in others if other["ground_ha"]],
         "warnings": warnings,

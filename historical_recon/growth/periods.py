@@ -42,7 +42,6 @@ class Series:
     years: list[int]
     has_after: bool  # a period after the last epoch, for footprints that no epoch shows
     doubts: list[float] | None  # for each period but the first, the share of the built area that may pass for growth
-    building_m2: float = 0  # the size of the building that a typical square metre belongs to
     epochs: list[Figures] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -69,10 +68,11 @@ class Series:
     def demolished(self) -> slice:
         return slice(self.built.stop, None)
 
-    def error_m2(self, standing_m2: Floats) -> Floats:
-        """For the area that stands at the end of each period: the most that would look new if none of it were."""
+    def error_m2(self, m2: Floats, m4: Floats) -> Floats:
+        """For each period, the most that would look new if nothing were. `m4` sums the buildings' squared areas."""
+        standing_m2 = np.cumsum(m2[self.built])
         doubt = np.array([np.nan, *(self.doubts or [np.nan] * (len(self.names) - 1))])
-        spread = np.sqrt(doubt * (1 - doubt) * standing_m2 * self.building_m2)
+        spread = np.sqrt(doubt * (1 - doubt) * np.cumsum(m4[self.built]))
         return np.minimum(standing_m2, doubt * standing_m2 + MARGIN * spread)
 
 

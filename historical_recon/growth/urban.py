@@ -13,7 +13,7 @@ from ..progress import Progress, Stage
 from ..validation.accuracy import Figures
 from .census import HECTARE, Census, area_figures, series_figures, take_census
 from .direction import old_centre, rose
-from .periods import NO_DATA, PeriodRaster
+from .periods import PeriodRaster
 from .zones import Zones, coverage_warnings
 
 NOTICEABLE = 0.001  # of the ground in zones; neighbours' borders seldom agree exactly
@@ -32,18 +32,16 @@ def measure_growth(
     raster: PeriodRaster, zones: Zones, hexagon_m: float | None, centre: Floats | None, progress: Progress
 ) -> Growth:
     series, census = raster.series, take_census(raster, [zones.regions], Stage(progress, 0, 0.6))
-    if not census.m2[series.built].any():
+    if not census.total.m2[series.built].any():
         raise InputError(f"'{raster.name}' has no dated building, so there is no growth to measure: check its masks.")
     (tally,), figures = census.tallies, series_figures(series, census)
     rows = zones.figures(series, tally, raster.grid)
     kept = np.flatnonzero([bool(row["ground_ha"]) or not hexagon_m for row in rows])
     rows = [rows[zone] for zone in kept]
-    outside = (census.m2 - tally.any_m2).round(3).clip(0)
-    outside[NO_DATA] = 0
-    overlap_m2 = (tally.m2.sum(axis=0) - tally.any_m2)[NO_DATA + 1 :].sum().round(3)
+    outside, overlap_m2 = census.total - tally.union, abs(round(tally.each.ground_m2 - tally.union.ground_m2, 3))
     if not hexagon_m:
         figures["warnings"] += coverage_warnings(rows)
-    if overlap_m2 > NOTICEABLE * tally.any_m2.sum():
+    if overlap_m2 > NOTICEABLE * tally.union.ground_m2:
         figures["warnings"].append(
             f"The zones of '{zones.outlines.name}' overlap on {overlap_m2 / HECTARE:,.1f} ha. Each has its true "
             "figures, so they add up to more than the whole."
@@ -53,7 +51,7 @@ def measure_growth(
         "input": raster.name,
         "hexagon_m": hexagon_m,
         "zones": rows,
-        "outside_zones": area_figures(series, outside) if outside.any() else None,
+        "outside_zones": area_figures(series, outside) if outside.ground_m2 else None,
         "overlap_ha": overlap_m2 / HECTARE,
         "centre": centre,
         "directions": rose(raster, centre, Stage(progress, 0.6, 1)),

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags
 from ..errors import InputError
 from ..geo.geotiff import Tiles, write_geotiff
 from ..geo.grid import Window
@@ -18,7 +18,7 @@ from ..geo.raster import Raster
 from ..geo.spans import Spans
 from ..progress import Progress
 from ..validation.accuracy import Figures, ratio
-from .census import HECTARE, Regions, Tally
+from .census import HECTARE, Areas, Regions, Tally
 from .periods import LAYOUT, NO_DATA, NODATA, PeriodRaster, Series
 from .zones import WHOLE
 
@@ -111,14 +111,14 @@ class Vegetation:
             return np.zeros((window.height, window.width), np.uint8)
         return ((band[0] > 127) + np.uint8(1)) * band[1]
 
-    def figures(self, tally: Tally, all_m2: Floats) -> Figures:
+    def figures(self, tally: Tally, total: Areas) -> Figures:
         name, built, later = self.greenery.name, self.series.built, self.later
-        ground, green_m2 = tally.any_m2[NO_DATA + 1 :].sum(), tally.m2[GREEN, NO_DATA + 1 :].sum()
+        ground, green_m2 = tally.union.ground_m2, tally.each.regions()[GREEN].ground_m2
         if not ground:
             raise InputError(
                 f"'{name}' has no data on the ground that every epoch covers: check that they overlap, and its CRS."
             )
-        green, shown, coverage = tally.m2[GREEN, built], tally.any_m2[built], ground / all_m2[NO_DATA + 1 :].sum()
+        green, shown, coverage = tally.each.m2[GREEN, built], tally.union.m2[built], ground / total.ground_m2
         on_roofs = ratio(green[~later].sum(), shown[~later].sum())
         warnings = [f"'{name}' covers {coverage:.0%} of the ground. Vegetation is counted there only."] * bool(
             coverage < WHOLE
@@ -128,7 +128,7 @@ class Vegetation:
             f"{on_roofs:.0%} of the area already built on by {self.year} counts as vegetation in '{name}', so the "
             "loss is overstated: check its year, or raise THRESHOLD."
         ] * (on_roofs > MUCH_ON_ROOFS)
-        errors = self.series.error_m2(np.cumsum(shown))
+        errors = self.series.error_m2(tally.union.m2, tally.union.m4)
         return {
             "input": name,
             "year": self.year,

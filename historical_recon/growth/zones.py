@@ -16,7 +16,7 @@ from ..geo.plane import pixel_area, window_matrix
 from ..geo.spans import Spans
 from ..validation.accuracy import Figures
 from .census import Regions, Tally, area_figures
-from .periods import NO_DATA, Series
+from .periods import Series
 
 USUAL_HEXAGONS, MOST_HEXAGONS = 150, 20_000
 CORNERS = np.array([(1, 1), (0, 2), (-1, 1), (-1, -1), (0, -2), (1, -1), (1, 1)])  # in half widths and quarter heights
@@ -40,7 +40,7 @@ class Zones:
         return Regions(len(self.names), spans)
 
     def figures(self, series: Series, tally: Tally, grid: Grid) -> list[Figures]:
-        if tally.any_m2.sum() == tally.any_m2[NO_DATA]:
+        if not tally.union.ground_m2:
             raise InputError(
                 f"No polygon of '{self.outlines.name}' lies on ground that every epoch covers: "
                 "check its CRS, its filter and its selection."
@@ -48,10 +48,8 @@ class Zones:
         # Pixels measure a zone that lies on the grid, so that it is not found a little short of itself.
         beyond = np.bincount(self.zone_of, ~self.outlines.lie_within(grid), len(self.names)) > 0
         whole_m2 = np.bincount(self.zone_of, self.outlines.area_m2, len(self.names)) * beyond
-        return [
-            {"name": name} | area_figures(series, *areas)
-            for name, *areas in zip(self.names, tally.m2, whole_m2, strict=True)
-        ]
+        zones = zip(self.names, tally.each.regions(), whole_m2, strict=True)
+        return [{"name": name} | area_figures(series, areas, whole) for name, areas, whole in zones]
 
 
 def coverage_warnings(zones: Sequence[Figures]) -> list[str]:

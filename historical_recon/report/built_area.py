@@ -11,7 +11,7 @@ from ..growth.periods import DOUBTFUL, NO_DATA, UNBUILT, UNMAPPED, Series
 from ..setup.packages import require
 from ..validation.accuracy import Figures
 from .charts import Axes, Figure, chart, legend_below, panels, shortened
-from .colours import BLUE, GREEN, INK, SKY, period_colours
+from .colours import BLUE, GREEN, INK, PALE_BLUE, period_colours
 from .maps import map_panels
 
 NO_DATA_COLOUR, GROUND_COLOUR = "#e4e4e4", "#ffffff"
@@ -24,7 +24,7 @@ def class_legend(series: Series) -> dict[int, tuple[str, str]]:
     periods = zip(series.names, period_colours(len(series.names)), strict=True)
     legend = dict(enumerate(periods, series.built.start))
     gone = [(f"demolished {name}", BLUE) for name in series.names[1 : len(series.years)]]
-    legend |= dict(enumerate(gone, series.demolished.start)) | {DOUBTFUL: ("possibly demolished", SKY)}
+    legend |= dict(enumerate(gone, series.demolished.start)) | {DOUBTFUL: ("possibly demolished", PALE_BLUE)}
     return legend | ({UNMAPPED: ("not in the footprints", GREEN)} if series.has_after else {})
 
 
@@ -59,7 +59,7 @@ def period_legend(series: Series) -> dict[str, str]:
 
 
 def no_data_legend(census: Census) -> Mapping[str, str]:
-    return {"not in every epoch": NO_DATA_COLOUR} if census.m2[NO_DATA] else {}
+    return {"not in every epoch": NO_DATA_COLOUR} if census.total.m2[NO_DATA] else {}
 
 
 @chart("png")

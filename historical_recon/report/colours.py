@@ -8,7 +8,7 @@ from ..growth.dates import UNKNOWN, Dates
 
 BLUE, ORANGE, GREEN, PINK, YELLOW, SKY = SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 INK, GREY, PALE = "#222222", "#808080", "#d0d0d0"
-PALE_GREEN = "#c3e3c0"
+PALE_BLUE, PALE_GREEN = "#c2e0f4", "#c3e3c0"
 OLD_TO_NEW = ((32, 12, 74), (120, 28, 109), (207, 68, 70), (246, 140, 30), (245, 205, 60))
 OUTCOMES = {"true old": INK, "true later": SKY, "false old": ORANGE, "false later": PINK}
 

@@ -66,7 +66,7 @@ def _roses(canvas: Figure, figures: Figures, shown: Sequence[int]) -> None:
     for axes, at in zip(every, shown, strict=True):
         hectares = list(directions[at]["ha"].values())
         axes.bar(angles, hectares, 0.9 * angles[1], color=colours[at])
-        axes.set(theta_zero_location="N", theta_direction=-1, ylim=(0, 1.05 * max(hectares) or 1))
+        axes.set(theta_zero_location="N", theta_direction=-1, axisbelow=True, ylim=(0, 1.05 * max(hectares) or 1))
         axes.set_xticks(angles[::2], COMPASS[::2])
         axes.yaxis.set_major_locator(require("matplotlib.ticker").MaxNLocator(3))
         axes.set_title(directions[at]["period"] + " (within the error)" * bool(figures["periods"][at]["within_error"]))

@@ -120,7 +120,7 @@ class _Run:
             regions = [*(hazard.region_sets if hazard else []), *([vegetation.regions] if vegetation else [])]
             census = take_census(raster, regions, feedback.stage(0.15, 0.65))
             exposed = hazard.figures(series, census, raster.grid) if hazard else None
-            lost = vegetation.figures(census.tallies[-1], census.m2) if vegetation else None
+            lost = vegetation.figures(census.tallies[-1], census.total) if vegetation else None
             figures = series_figures(series, census)
             figures |= {"input": raster.name, "hazard": exposed, "vegetation": lost}
             figures["warnings"] += [warning for part in (exposed, lost) if part for warning in part.pop("warnings")]
