@@ -107,7 +107,15 @@ def test_a_useless_epoch_is_left_out(tmp_path, epoch, fill):
     good = [mask.sum() / 1e4 for at, mask in enumerate(masks) if at != epoch]
     masks[epoch][:] = draw_mask(HOUSES, EVERY, Faults(1, 5)) if fill == "blobs" else fill
     found = date(tmp_path, masks)
-    assert f"{YEARS[epoch]} is left out" in found.warnings and periods(found, "built_ha") == approx(good, rel=1e-3)
+    assert YEARS[epoch] not in found.figures["years"] and "left out" in found.warnings
+    assert periods(found, "built_ha") == approx(good, rel=1e-3)
+
+
+def test_of_two_epochs_a_useless_first_shows_no_growth_and_a_useless_last_is_refused(tmp_path):
+    noise, clean = draw_mask(HOUSES, EVERY, Faults(1, 5)), draw_mask(HOUSES, EVERY)
+    found = date(tmp_path, [noise, clean])
+    assert periods(found, "within_error")[1] and "hardly tells" in found.warnings
+    assert "(1970) hardly tells" in refusal("datebuildings", INPUTS=save_masks(tmp_path, [clean, 0 * clean]))
 
 
 def blocks(*histories):

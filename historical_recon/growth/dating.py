@@ -94,7 +94,11 @@ class Dating:
     def _warnings(self) -> list[str]:
         warnings = list(self.left_out)
         for name, detection, shift in zip(self.names, self.detections, self.survey.shifts_m, strict=True):
-            if not detection.tested.any():
+            if detection.is_useless:
+                warnings.append(
+                    f"'{name}' hardly tells buildings from empty ground, so all growth is within the error."
+                )
+            elif not detection.tested.any():
                 warnings.append(
                     f"'{name}' shows too few buildings to measure its detection rate, so no growth after it is "
                     "beyond the error: check the mask, or give STANDING."
@@ -126,14 +130,15 @@ def date_buildings(surveyor: Surveyor, years: Sequence[int], progress: Progress)
         survey = surveyor.survey(progress)
         _refuse_empty(surveyor, survey)
         detections = measure_detection(survey, pixel_metres(survey.grid) ** 2)
-        if (bad := worst_useless_epoch(survey, detections)) is None:
+        bad = worst_useless_epoch(survey, detections)
+        if bad is None or (bad == 0 and len(years) == 2):  # what stands is still known, if not since when
             return Dating(survey, years, surveyor.names, detections, surveyor.tolerance_m, left_out)
-        problem = f"'{surveyor.names[bad]}' hardly tells buildings from empty ground"
+        problem = f"'{surveyor.names[bad]}' ({years[bad]}) hardly tells buildings from empty ground"
         if len(years) == 2:
             raise InputError(
                 f"{problem}, which leaves one epoch: check that it marks buildings with 1, and lies right."
             )
-        left_out.append(f"{problem}, so {years[bad]} is left out and the periods around it are joined.")
+        left_out.append(f"{problem}, so it is left out and the periods around it are joined.")
         kept = [epoch for epoch in range(len(years)) if epoch != bad]
         years = [years[epoch] for epoch in kept]
         surveyor = replace(

@@ -49,13 +49,13 @@ class Detection:
     @property
     def miss_rate(self) -> float:
         """The worse of that by count and that by area. If it cannot be measured, anything may have been missed."""
-        return 1 - min(self.rate, self.rate_by_area) if self.tested.any() else 1.0
+        return 1 - min(self.rate, self.rate_by_area) if self.tested.any() and not self.is_useless else 1.0
 
     @property
     def is_useless(self) -> bool:
         """Smudged all over, or hardly better than chance. A rate among neighbours may be low through growth alone."""
         chance = np.nan_to_num(self.false_rate)
-        least = chance + LEAST_SKILL if self.basis == KNOWN else 2 * chance
+        least = chance + (LEAST_SKILL if self.basis == KNOWN else min(chance, LEAST_SKILL))
         return bool(self.background > SMUDGED or (self.tested.sum() >= FEWEST_TO_JUDGE and self.rate < least))
 
     def log_odds(self) -> Floats:

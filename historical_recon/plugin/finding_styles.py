@@ -1,6 +1,5 @@
 """How findings look when they load."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 from qgis.core import (
@@ -20,10 +19,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..report.colours import GREY, INK, OUTCOMES, PALE, period_colours
+from ..report.colours import GREY, INK, OUTCOMES, PALE, SATURATION_BREAKS, period_colours
 from .styles import Style
 
-SATURATION_CLASSES = 6
 SHARE_BREAKS = (0, 0.1, 0.25, 0.5, 0.75, 1)
 
 
@@ -65,31 +63,26 @@ def style_shares(field: str) -> Style:
     return lambda layer: layer.setRenderer(_ranges(layer, field, SHARE_BREAKS))
 
 
-def style_growth(most_saturation: float) -> Style:
+def style_growth(layer: QgsVectorLayer) -> None:
     """Saturation, hatched where a period's growth is within the error. The Temporal Controller shows one period."""
-
-    def style(layer: QgsVectorLayer) -> None:
-        step = max(1, math.ceil(100 * most_saturation / SATURATION_CLASSES)) / 100
-        breaks = [step * number for number in range(SATURATION_CLASSES + 1)]
-        renderer = _ranges(layer, "saturation", breaks)
-        hatching = QgsLinePatternFillSymbolLayer()
-        hatching.setColor(QColor(INK))
-        hatching.setLineWidth(0.15)
-        hatching.setDistance(1.5)
-        outline = QgsFillSymbol.createSimple({"style": "no", "outline_color": GREY, "outline_width": "0.15"})
-        for symbol, rule, label in (
-            (QgsFillSymbol([hatching]), '"in_error" = 1 AND "new_ha" > 0', "Growth within the error"),
-            (outline, "", "Zone"),
-        ):
-            renderer.rootRule().appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp=rule, label=label))
-        layer.setRenderer(renderer)
-        timing = layer.temporalProperties()
-        timing.setMode(Qgis.VectorTemporalMode.FeatureDateTimeStartAndEndFromFields)
-        timing.setStartField("from_date")
-        timing.setEndField("to_date")
-        timing.setIsActive(True)
-
-    return style
+    renderer = _ranges(layer, "saturation", SATURATION_BREAKS)
+    hatching = QgsLinePatternFillSymbolLayer()
+    hatching.setColor(QColor(INK))
+    hatching.setLineWidth(0.15)
+    hatching.setDistance(1.5)
+    outline = QgsFillSymbol.createSimple({"style": "no", "outline_color": GREY, "outline_width": "0.15"})
+    for symbol, rule, label in (
+        (_symbol(layer, "#ffffff"), '"saturation" = 0', "No buildings"),
+        (QgsFillSymbol([hatching]), '"in_error" = 1 AND "new_ha" > 0', "Growth within the error"),
+        (outline, "", "Zone"),
+    ):
+        renderer.rootRule().appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp=rule, label=label))
+    layer.setRenderer(renderer)
+    timing = layer.temporalProperties()
+    timing.setMode(Qgis.VectorTemporalMode.FeatureDateTimeStartAndEndFromFields)
+    timing.setStartField("from_date")
+    timing.setEndField("to_date")
+    timing.setIsActive(True)
 
 
 def style_classes(classes: Mapping[int, tuple[str, str]]) -> Style:

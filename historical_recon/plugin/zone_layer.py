@@ -61,7 +61,8 @@ class ZoneInput:
             return Zones(outlines, names, np.arange(len(names))), features
         blank = "hazard zones" if self.field is None else "no class"
         distinct, zone_of = np.unique([name or blank for name in names], return_inverse=True)
-        return Zones(outlines, distinct.tolist(), zone_of), features
+        order = np.argsort(-np.bincount(zone_of, outlines.area_m2), kind="stable")  # so that a map shows nested classes
+        return Zones(outlines, distinct[order].tolist(), order.argsort()[zone_of]), features
 
 
 def zone_table(growth: Growth, source: VectorInput, features: Sequence[QgsFeature]) -> Table:

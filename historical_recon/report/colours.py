@@ -10,6 +10,7 @@ BLUE, ORANGE, GREEN, PINK, YELLOW, SKY = SERIES = ("#0072b2", "#d55e00", "#009e7
 INK, GREY, PALE = "#222222", "#808080", "#d0d0d0"
 PALE_BLUE, PALE_GREEN = "#c2e0f4", "#c3e3c0"
 OLD_TO_NEW = ((32, 12, 74), (120, 28, 109), (207, 68, 70), (246, 140, 30), (245, 205, 60))
+SATURATION_BREAKS = (0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1)
 OUTCOMES = {"true old": INK, "true later": SKY, "false old": ORANGE, "false later": PINK}
 
 

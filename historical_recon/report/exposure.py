@@ -41,7 +41,7 @@ def _hazard_map(canvas: Figure, series: Series, census: Census, names: list[str]
     (axes,), zone = ground_panels(canvas, census), census.tallies[0].picture
     if len(names) > MOST_SHADES:
         names, zone = ["any hazard zone"], zone.clip(max=1)
-    blues = require("matplotlib").colormaps["Blues"](np.linspace(0.25, 0.65, len(names)))
+    blues = require("matplotlib").colormaps["Blues"](np.linspace(0.2, 0.55, len(names)))
     shades, colours = list(map(require("matplotlib.colors").to_hex, blues)), class_colours(series, built_only=True)
     built = (census.picture >= series.built.start) & (census.picture < series.built.stop)
     picture = np.where(built | (zone == 0) | (census.picture == NO_DATA), census.picture, len(colours) + zone - 1)

@@ -42,14 +42,14 @@ def draw_lines(axes: Axes, lines: Lines, classes: Iterable[tuple[Flags, str]], w
         axes.plot(*np.insert(kept.points, kept.firsts[1:], np.nan, axis=0).T, color=colour, linewidth=width)
 
 
-def shade_ramp() -> Any:
+def shade_ramp(shades: int) -> Any:
     """From light for little to dark for much."""
-    return require("matplotlib.colors").ListedColormap(period_colours(SHADES)[::-1])
+    return require("matplotlib.colors").ListedColormap(period_colours(shades)[::-1])
 
 
 def draw_shaded_lines(axes: Axes, lines: Lines, values: Floats, limits: tuple[float, float]) -> object:
     """Lines with no value are pale. Returns the scale, for a colour bar."""
-    ramp = shade_ramp()
+    ramp = shade_ramp(SHADES)
     shade = np.floor((values - limits[0]) / (limits[1] - limits[0] or 1) * SHADES).clip(0, SHADES - 1)
     draw_lines(axes, lines, [(np.isnan(values), PALE), *((shade == step, ramp(step)) for step in range(SHADES))])
     return require("matplotlib.cm").ScalarMappable(require("matplotlib.colors").Normalize(*limits), ramp)

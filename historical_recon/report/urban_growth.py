@@ -12,8 +12,8 @@ from ..setup.packages import require
 from ..validation.accuracy import Figures
 from .built_area import MOST_BARS, NO_DATA_COLOUR, draw_picture, ground_panels, growth_bars, period_map, region_bars
 from .charts import Figure, chart, panels
-from .colours import period_colours
-from .maps import SHADES, shade_ramp
+from .colours import SATURATION_BREAKS, period_colours
+from .maps import shade_ramp
 from .page import drawn_in_turn, render_page
 
 MOST_ROWS, MOST_PANELS = 100, 12
@@ -42,19 +42,19 @@ def _most_built(zones: Sequence[Figures], hexagon_m: float | None) -> list[Figur
 
 @chart("png")
 def _saturation_maps(canvas: Figure, growth: Growth, shown: Sequence[int]) -> None:
-    zones, census, ramp = growth.figures["zones"], growth.census, shade_ramp()
+    zones, census, ramp = growth.figures["zones"], growth.census, shade_ramp(len(SATURATION_BREAKS) - 1)
     saturation = np.array([[period["saturation"] for period in zone["periods"]] for zone in zones])
-    most, every = np.nanmax(saturation) or 1, ground_panels(canvas, census, len(shown), min(3, len(shown)))
+    every = ground_panels(canvas, census, len(shown), min(3, len(shown)))
     for axes, at in zip(every, shown, strict=True):
         shades = np.zeros(growth.outlines.rings.count + 1, np.uint8)
-        steps = np.nan_to_num(np.ceil(saturation[:, at] / most * SHADES) + 2)
-        shades[growth.kept + 1] = steps
+        shades[growth.kept + 1] = 1 + np.searchsorted(SATURATION_BREAKS[:-1], saturation[:, at])
         picture = np.where(census.picture > 0, shades[census.tallies[0].picture], 0)
-        draw_picture(axes, census, picture, ["#ffffff", "#ffffff", NO_DATA_COLOUR, *ramp.colors])
+        draw_picture(axes, census, picture, ["#ffffff", NO_DATA_COLOUR, *ramp.colors])
         axes.plot(*(growth.centre * census.pixel_m * [1, -1]), "+", color="white", markersize=9, markeredgewidth=2)
         years = growth.figures["years"]
         axes.set_title(str(years[at]) if at < len(years) else "Today's footprints")
-    scale = require("matplotlib.cm").ScalarMappable(require("matplotlib.colors").Normalize(0, 100 * most), ramp)
+    steps = require("matplotlib.colors").BoundaryNorm(100 * np.array(SATURATION_BREAKS), ramp.N)
+    scale = require("matplotlib.cm").ScalarMappable(steps, ramp)
     canvas.colorbar(scale, ax=every, label="Ground that is built on (%)", shrink=0.6)
 
 

@@ -82,8 +82,7 @@ class UrbanGrowth(Algorithm):
             else:
                 growth = measure_growth(raster, *hexagons(raster.grid, width), centre, measuring)
                 table = hexagon_table(growth, raster.grid)
-            most = np.nanmax([zone["periods"][-1]["saturation"] for zone in growth.figures["zones"]])
-            layers = [Output(destination, table, style_growth(most))]
+            layers = [Output(destination, table, style_growth)]
             results = reports.publish(
                 growth.figures, partial(growth_page, growth, raster.series), layers, feedback, 0.7
             )
