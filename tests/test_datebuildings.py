@@ -118,6 +118,11 @@ def test_of_two_epochs_a_useless_first_shows_no_growth_and_a_useless_last_is_ref
     assert "(1970) hardly tells" in refusal("datebuildings", INPUTS=save_masks(tmp_path, [clean, 0 * clean]))
 
 
+def test_a_town_with_no_room_between_its_houses(tmp_path):
+    rows = np.tile(np.pad(np.ones((10, 10), np.uint8), 3), (8, 8))
+    assert periods(date(tmp_path, [rows * (np.arange(128) < 64), rows]), "new_ha") == approx([0.32, 0.32], rel=1e-3)
+
+
 def blocks(*histories):
     """Masks with a 10 m house for each history of 1, 0 and ? (no data), 40 m apart."""
     masks = np.zeros((len(histories[0]), 60, 40 * len(histories)), np.uint8)

@@ -192,6 +192,8 @@ def test_a_sample_is_stratified_seeded_and_blind(network, tmp_path):
         assert {"score", "historical"} <= {
             column.name for column in layer.attributeTableConfig().columns() if column.hidden
         }
+    assert "fill them in first" in refusal("validateroads", INPUT=tmp_path / "sample.gpkg")
+    assert len(run("sampleroads", INPUT=network, SIZE=2, OUTPUT=tmp_path / "sample.gpkg").features()) == 4
     names = run("sampleroads", INPUT=network, OUTPUT=tmp_path / "sample.csv").layer().fields().names()
     assert names == ["label", "segment", "stratum", "stratum_n"]
 
@@ -205,6 +207,7 @@ def test_a_labelled_sample_is_weighted_back(network, route, tmp_path):
                 feature.id(), sample.fields().lookupField("label"), int(feature["stratum"] == "short")
             )
     if route == "the sample itself":
+        assert "holds labels" in refusal("sampleroads", INPUT=network, OUTPUT=tmp_path / "sample.gpkg")
         figures = finding("validateroads", INPUT=sample).figures
     else:
         table = exported(sample, tmp_path / ("labels.geojson" if route == "by shape" else "labels.csv"))

@@ -19,7 +19,7 @@ SIZE_CLASSES_M2 = (40, 150)
 # A small series says little about itself, so rates start from those of a good mask, worth so many buildings.
 USUAL_RATE, USUAL_WEIGHT = 0.95, 20
 RATE_LIMITS, FALSE_RATE_LIMITS, LEAST_WEIGHT = (0.3, 0.95), (0.02, 0.25), 0.25
-LEAST_SKILL, FEWEST_TO_JUDGE, SMUDGED, LEAST_EMPTY_SHARE = 0.2, 10, 0.4, 0.02
+LEAST_SKILL, FEWEST_TO_JUDGE, SMUDGED, LEAST_CLEAR_SHARE = 0.2, 10, 0.4, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ def measure_detection(survey: Survey, pixel_m2: float) -> list[Detection]:
 
 def worst_useless_epoch(survey: Survey, detections: list[Detection]) -> int | None:
     """One at a time, since a useless epoch makes the others look bad."""
-    if not survey.footprints and survey.empty_share < LEAST_EMPTY_SHARE:
+    if not survey.footprints and survey.clear_share < LEAST_CLEAR_SHARE:
         return len(detections) - 1
     useless = [epoch for epoch, detection in enumerate(detections) if detection.is_useless]
     return min(useless, key=lambda at: np.nan_to_num(detections[at].rate - detections[at].false_rate), default=None)

@@ -44,7 +44,7 @@ class Survey:
     is_known_old: Flags  # by the user's word
     scores: Floats  # the share of it that the epoch shows; NaN where the epoch has no data
     empty_scores: Integers  # by epoch, how many house-sized plots of empty ground have each score up to FULL
-    empty_share: float  # of all plots
+    clear_share: float  # of the common ground: what is not on or beside the latest buildings
     common: dict[Window, Spans]  # the ground that every epoch covers
     mask_m2: Floats  # by epoch, on that ground
     shifts_m: Floats
@@ -57,7 +57,7 @@ class _Tile:
     is_latest: Flags
     sums: Floats  # by building: pixels, column, row, known old; then each epoch's pixels with data, and its chances
     empty_scores: Integers
-    plots: Integers  # empty, and all
+    clear_pixels: int
     common: Spans
     mask_pixels: Integers
     shifts: list[Floats]
@@ -77,7 +77,7 @@ class Surveyor:
         windows = self.grid.window.tiles(TILE, TILE)
         found = rendered(lambda window: self._tile(window, pixel_m), windows, progress, MOST_THREADS)
         tiles = {window: tile for window, tile in found if tile}
-        if not any(len(tile.common.rows) for tile in tiles.values()):
+        if not (common_pixels := sum(tile.common.lengths.sum() for tile in tiles.values())):
             raise no_common_ground(self.names)
         numbers, total = [], count
         for tile in tiles.values():
@@ -95,7 +95,6 @@ class Surveyor:
             whole[beyond] = np.maximum(whole[beyond], self.footprints.area_m2[beyond] / pixel_m**2)
         covered = (shown >= LEAST_COVER * whole[:, None]) & (shown > 0)
         shifts = [np.concatenate(each) for each in zip(*(tile.shifts for tile in tiles.values()), strict=True)]
-        empty, plots = sum(tile.plots for tile in tiles.values()) + np.zeros(2)
         return Survey(
             self.grid,
             count,
@@ -111,7 +110,7 @@ class Surveyor:
             sums[:, 3] > pixels / 2,
             np.where(covered, chances / shown.clip(1) / FULL, np.nan),
             np.sum([tile.empty_scores for tile in tiles.values()], axis=0),
-            empty / max(plots, 1),
+            sum(tile.clear_pixels for tile in tiles.values()) / common_pixels,
             {window: tile.common for window, tile in tiles.items()},
             np.sum([tile.mask_pixels for tile in tiles.values()], axis=0) * pixel_m**2,
             np.array([np.median(each) * pixel_m if len(each) else 0 for each in shifts]),
@@ -153,7 +152,8 @@ class Surveyor:
             spans.moved(whole.column, whole.row).compact(),
             np.arange(sum(counts)) < counts[0],
             self._sums(spans, whole, images, valids),
-            *_empty_ground([image[core.slices] for image in images], near_latest[core.slices], common, sizes),
+            _empty_ground([image[core.slices] for image in images], near_latest[core.slices], common, sizes),
+            int(np.count_nonzero(common & ~widened(latest, min(1, sizes.outline))[core.slices])),
             Spans.of_labels(common),
             mask_pixels,
             list(shifts),
@@ -184,8 +184,8 @@ def _at_least_a_pixel(rings: Lines, window: Window) -> Spans:
     return Spans.joined([spans, Spans(rings.owners[missed], rows, columns, columns + 1)])
 
 
-def _empty_ground(images: Sequence[Image], built: Flags, common: Flags, sizes: Sizes) -> tuple[Integers, Integers]:
-    """Each epoch's histogram of scores on the empty plots near buildings, and the counts of empty and of all plots."""
+def _empty_ground(images: Sequence[Image], built: Flags, common: Flags, sizes: Sizes) -> Integers:
+    """Each epoch's histogram of scores on the empty plots near buildings."""
     cv2, side = require("cv2"), max(1, sizes.cell // 4)
     rows, columns = max(1, len(built) // side), max(1, built.shape[1] // side)
 
@@ -194,5 +194,4 @@ def _empty_ground(images: Sequence[Image], built: Flags, common: Flags, sizes: S
 
     occupied, shown = by_plot(built * np.uint8(FULL)) > 0, by_plot(common * np.uint8(FULL)) == FULL
     tested = shown & ~occupied & widened(occupied, NEAR_PLOTS)
-    histograms = np.array([np.bincount(by_plot(image)[tested], minlength=FULL + 1) for image in images])
-    return histograms, np.array([(shown & ~occupied).sum(), shown.sum()])
+    return np.array([np.bincount(by_plot(image)[tested], minlength=FULL + 1) for image in images])

@@ -10,8 +10,12 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ..errors import OutputError
+from ..geo.containers import is_existing_container
 from ..report.colours import BLUE, ORANGE
+from .destination import Destination
 from .finding_styles import line_symbol
+from .inputs import plain
 from .label_table import LABEL
 
 # Also as a later run renames them, and as a shapefile cuts them.
@@ -49,6 +53,17 @@ def style_sample(layer: QgsVectorLayer) -> None:
     ]
     layer.setRenderer(QgsCategorizedSymbolRenderer(LABEL, categories))
     layer.setOpacity(0.6)  # the map's own line must show through
+
+
+def refuse_losing_labels(destination: Destination) -> None:
+    """Drawing again under the same name would discard hours of work."""
+    if destination.path is None or not destination.path.exists() or destination.appends:
+        return
+    named = f"|layername={destination.named_layer or destination.path.stem}" * is_existing_container(destination.path)
+    earlier = QgsVectorLayer(f"{destination.path}{named}", "sample", "ogr")
+    index = earlier.fields().lookupField(LABEL)
+    if index >= 0 and set(map(plain, earlier.uniqueValues(index))) - {None, ""}:
+        raise OutputError(f"'{destination.path}' holds labels, which a new sample would discard: choose another name.")
 
 
 def store_form(source: str) -> str:

@@ -157,6 +157,8 @@ class Validation:
 
     def _check(self, reference: Reference, used: Flags, left_out: Figures) -> None:
         name, given, unjudged = reference.name, left_out["given_as_labels"], left_out["no_verdict"]
+        if left_out["blank"] == len(used):
+            raise InputError(f"No segment of '{self.segments.name}' has a value for {name}: fill them in first.")
         if not used.any():
             raise InputError(
                 f"Nothing can be compared with {name}, as {left_out['blank']:,} segments have no value there, "

@@ -19,7 +19,7 @@ from ..call import Call
 from ..feedback import Feedback
 from ..findings import LINES, WHOLE, declare_percentile
 from ..label_table import LABEL, SHAPE_KEY, STRATUM, STRATUM_SIZE
-from ..labelling_form import REVEALING, store_form, style_sample
+from ..labelling_form import REVEALING, refuse_losing_labels, store_form, style_sample
 from ..road_results import ResultLayer
 from ..table import INTEGER, TEXT, Column, Table
 from ..writing import Output, write_outputs
@@ -59,6 +59,7 @@ class SampleRoads(Algorithm):
     def capture(self, call: Call) -> Job:
         source, size, seed = call.lines("INPUT"), call.integer("SIZE"), call.integer("SEED")
         percentile, destination = call.number("PERCENTILE"), call.destination("OUTPUT")
+        refuse_losing_labels(destination)
 
         def job(feedback: Feedback) -> Results:
             layer = ResultLayer.read(source, feedback.stage(0, 0.8))
