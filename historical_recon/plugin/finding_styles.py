@@ -9,8 +9,6 @@ from qgis.core import (
     QgsGraduatedSymbolRenderer,
     QgsLinePatternFillSymbolLayer,
     QgsLineSymbol,
-    QgsPalettedRasterRenderer,
-    QgsRasterLayer,
     QgsRendererCategory,
     QgsRendererRange,
     QgsRuleBasedRenderer,
@@ -83,15 +81,3 @@ def style_growth(layer: QgsVectorLayer) -> None:
     timing.setStartField("from_date")
     timing.setEndField("to_date")
     timing.setIsActive(True)
-
-
-def style_classes(classes: Mapping[int, tuple[str, str]]) -> Style:
-    """By pixel value, the name and colour. Other values are see-through."""
-
-    def style(layer: QgsRasterLayer) -> None:
-        entries = [
-            QgsPalettedRasterRenderer.Class(value, QColor(colour), name) for value, (name, colour) in classes.items()
-        ]
-        layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, entries))
-
-    return style

@@ -28,13 +28,14 @@ from ..call import Call
 from ..destination import Destination
 from ..epoch_years import EpochYears, declare_years
 from ..feedback import Feedback
-from ..finding_styles import style_categories, style_classes
+from ..finding_styles import style_categories
 from ..findings import DOUBLE, POLYGONS, RASTERS, Reports, declare_reports
 from ..growth_log import log_detection, log_periods
 from ..inputs import VectorInput
 from ..layer_lists import optional_polygons, raster_names, reprojector_for
 from ..outlines import read_outlines
 from ..raster_output import GEOTIFF, GeoTiffDestination
+from ..styles import style_classes
 from ..table import INTEGER, REAL, TEXT, Column, Table
 from ..writing import Output
 

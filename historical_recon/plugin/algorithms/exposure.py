@@ -28,12 +28,12 @@ from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..destination import MAKERS_MARK
 from ..feedback import Feedback
-from ..finding_styles import style_classes
 from ..findings import DOUBLE, POLYGONS, RASTERS, WHOLE, Reports, declare_reports
 from ..growth_log import log_periods
 from ..inputs import VectorInput
 from ..layer_lists import raster_names, raster_or_polygons, reprojector_for
 from ..raster_output import GEOTIFF, GeoTiffDestination
+from ..styles import style_classes
 from ..zone_layer import ZoneInput
 
 INVENTED_COLOUR = re.compile(rf"{MAKERS_MARK} \S+, colorize:")
