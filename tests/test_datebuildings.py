@@ -5,10 +5,11 @@ import pytest
 from osgeo import gdal
 from pytest import approx
 
+from benchmarks.growth_on_film import degraded
 from synthetic.houses import NO_FAULTS, Faults, draw_mask, make_houses, save_footprints, save_raster
 
 from .findings import box, exported, finding, loaded
-from .helpers import memory_layer, read_raster, refusal
+from .helpers import SHARED, memory_layer, needs_shared, read_raster, refusal, run
 
 YEARS = (1950, 1970, 1990, 2010)
 HOUSES = make_houses(0, 1100, 900, len(YEARS))  # wider than a tile
@@ -106,7 +107,20 @@ def test_a_useless_epoch_is_left_out(tmp_path, epoch, fill):
     good = [mask.sum() / 1e4 for at, mask in enumerate(masks) if at != epoch]
     masks[epoch][:] = draw_mask(HOUSES, EVERY, Faults(1, 5)) if fill == "blobs" else fill
     found = date(tmp_path, masks)
-    assert f"{YEARS[epoch]} is left out" in found.warnings and periods(found, "built_ha") == approx(good, rel=1e-3)
+    assert YEARS[epoch] not in found.figures["years"] and "left out" in found.warnings
+    assert periods(found, "built_ha") == approx(good, rel=1e-3)
+
+
+def test_of_two_epochs_a_useless_first_shows_no_growth_and_a_useless_last_is_refused(tmp_path):
+    noise, clean = draw_mask(HOUSES, EVERY, Faults(1, 5)), draw_mask(HOUSES, EVERY)
+    found = date(tmp_path, [noise, clean])
+    assert periods(found, "within_error")[1] and "hardly tells" in found.warnings
+    assert "(1970) hardly tells" in refusal("datebuildings", INPUTS=save_masks(tmp_path, [clean, 0 * clean]))
+
+
+def test_a_town_with_no_room_between_its_houses(tmp_path):
+    rows = np.tile(np.pad(np.ones((10, 10), np.uint8), 3), (8, 8))
+    assert periods(date(tmp_path, [rows * (np.arange(128) < 64), rows]), "new_ha") == approx([0.32, 0.32], rel=1e-3)
 
 
 def blocks(*histories):
@@ -191,3 +205,13 @@ def test_periods_load_with_a_legend(tmp_path):
         -1970: "demolished 1950 to 1970",
         -1: "possibly demolished",
     }
+
+
+@needs_shared
+def test_real_film_against_a_blurred_and_faded_copy_shows_no_growth(tmp_path):
+    town_folder, sharp = SHARED / "data" / "film" / "montbard", tmp_path / "1990.tif"
+    gdal.Translate(str(sharp), str(town_folder / "1990.tif"), srcWin=[1200, 600, 640, 640]).Close()
+    masks = [run("segmentbuildings", INPUT=image).results["OUTPUT"] for image in (degraded(sharp, 1.5), sharp)]
+    for more in ({}, {"FOOTPRINTS": town_folder / "buildings_2021.gpkg"}):
+        first, second, *_ = finding("datebuildings", INPUTS=masks, YEARS="1950, 1990", **more).figures["periods"]
+        assert first["new_ha"] > 1 and second["within_error"]

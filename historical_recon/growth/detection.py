@@ -19,7 +19,7 @@ SIZE_CLASSES_M2 = (40, 150)
 # A small series says little about itself, so rates start from those of a good mask, worth so many buildings.
 USUAL_RATE, USUAL_WEIGHT = 0.95, 20
 RATE_LIMITS, FALSE_RATE_LIMITS, LEAST_WEIGHT = (0.3, 0.95), (0.02, 0.25), 0.25
-LEAST_SKILL, FEWEST_TO_JUDGE, SMUDGED, LEAST_EMPTY_SHARE = 0.2, 10, 0.4, 0.02
+LEAST_SKILL, FEWEST_TO_JUDGE, SMUDGED, LEAST_CLEAR_SHARE = 0.2, 10, 0.4, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +49,13 @@ class Detection:
     @property
     def miss_rate(self) -> float:
         """The worse of that by count and that by area. If it cannot be measured, anything may have been missed."""
-        return 1 - min(self.rate, self.rate_by_area) if self.tested.any() else 1.0
+        return 1 - min(self.rate, self.rate_by_area) if self.tested.any() and not self.is_useless else 1.0
 
     @property
     def is_useless(self) -> bool:
         """Smudged all over, or hardly better than chance. A rate among neighbours may be low through growth alone."""
         chance = np.nan_to_num(self.false_rate)
-        least = chance + LEAST_SKILL if self.basis == KNOWN else 2 * chance
+        least = chance + (LEAST_SKILL if self.basis == KNOWN else min(chance, LEAST_SKILL))
         return bool(self.background > SMUDGED or (self.tested.sum() >= FEWEST_TO_JUDGE and self.rate < least))
 
     def log_odds(self) -> Floats:
@@ -96,7 +96,7 @@ def measure_detection(survey: Survey, pixel_m2: float) -> list[Detection]:
 
 def worst_useless_epoch(survey: Survey, detections: list[Detection]) -> int | None:
     """One at a time, since a useless epoch makes the others look bad."""
-    if not survey.footprints and survey.empty_share < LEAST_EMPTY_SHARE:
+    if not survey.footprints and survey.clear_share < LEAST_CLEAR_SHARE:
         return len(detections) - 1
     useless = [epoch for epoch, detection in enumerate(detections) if detection.is_useless]
     return min(useless, key=lambda at: np.nan_to_num(detections[at].rate - detections[at].false_rate), default=None)

@@ -28,12 +28,12 @@ from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..destination import MAKERS_MARK
 from ..feedback import Feedback
-from ..finding_styles import style_classes
 from ..findings import DOUBLE, POLYGONS, RASTERS, WHOLE, Reports, declare_reports
 from ..growth_log import log_periods
 from ..inputs import VectorInput
 from ..layer_lists import raster_names, raster_or_polygons, reprojector_for
 from ..raster_output import GEOTIFF, GeoTiffDestination
+from ..styles import style_classes
 from ..zone_layer import ZoneInput
 
 INVENTED_COLOUR = re.compile(rf"{MAKERS_MARK} \S+, colorize:")
@@ -120,7 +120,7 @@ class _Run:
             regions = [*(hazard.region_sets if hazard else []), *([vegetation.regions] if vegetation else [])]
             census = take_census(raster, regions, feedback.stage(0.15, 0.65))
             exposed = hazard.figures(series, census, raster.grid) if hazard else None
-            lost = vegetation.figures(census.tallies[-1], census.m2) if vegetation else None
+            lost = vegetation.figures(census.tallies[-1], census.total) if vegetation else None
             figures = series_figures(series, census)
             figures |= {"input": raster.name, "hazard": exposed, "vegetation": lost}
             figures["warnings"] += [warning for part in (exposed, lost) if part for warning in part.pop("warnings")]
