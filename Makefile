@@ -1,7 +1,7 @@
 # Each target sets up what it needs: see scripts/environment.sh.
 PYTHON := scripts/python
 
-.PHONY: demo test lint bench zip
+.PHONY: demo test lint bench zip wheel reference
 
 demo:
 	$(PYTHON) -m scripts.demo
@@ -24,3 +24,9 @@ bench:
 
 zip:
 	$(PYTHON) -m scripts.make_zip
+
+wheel:
+	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir dist .
+
+reference:
+	$(PYTHON) -m scripts.make_reference

@@ -1,5 +1,7 @@
 """The starter models on the modern test sites and on the film benchmark, and how steady their answers are."""
 
+from collections.abc import Callable
+
 import numpy as np
 from osgeo import gdal
 
@@ -23,7 +25,9 @@ def film_figures(site: str, year: int, **model: object) -> list[float]:
 
 
 def modern() -> None:
-    heading("Buildings on modern imagery", "Site", "IoU, grey", "mIoU", "IoU, colour", "mIoU", "IoU, grey, by `evaluate`")
+    heading(
+        "Buildings on modern imagery", "Site", "IoU, grey", "mIoU", "IoU, colour", "mIoU", "IoU, grey, by `evaluate`"
+    )
     rows = []
     for site in sorted((DATA / "modern" / "test").iterdir()):
         colour, grey, footprints = local(site / "image.tif"), FOLDER / f"{site.name}_grey.tif", site / "buildings.gpkg"
@@ -31,7 +35,9 @@ def modern() -> None:
             file.WriteArray(np.einsum("b,bij->ij", [0.299, 0.587, 0.114], gdal.Open(str(colour)).ReadAsArray()).round())
         cells = []
         for image in (grey, colour):
-            figures = figures_of("validatebuildings", INPUT=run("segmentbuildings", "mask.tif", INPUT=image), REFERENCE=footprints)
+            figures = figures_of(
+                "validatebuildings", INPUT=run("segmentbuildings", "mask.tif", INPUT=image), REFERENCE=footprints
+            )
             cells += [figures["iou"], figures["miou"]]
         rows.append([*cells, evaluate(run("exporttiles", site.name, INPUT=grey, FOOTPRINTS=footprints))["iou"]])
         row(site.name, *rows[-1])
@@ -57,10 +63,14 @@ def film() -> None:
 
 
 def steadiness() -> None:
-    changes = {
+    changes: dict[str, Callable[[str, str], object]] = {
         "degrees": lambda path, source: gdal.Warp(path, source, dstSRS="EPSG:4326", resampleAlg="cubic", dstAlpha=True),
-        "Web Mercator": lambda path, source: gdal.Warp(path, source, dstSRS="EPSG:3857", resampleAlg="cubic", dstAlpha=True),
-        "16-bit": lambda path, source: gdal.Translate(path, source, outputType=gdal.GDT_UInt16, scaleParams=[[0, 255, 0, 65535]]),
+        "Web Mercator": lambda path, source: gdal.Warp(
+            path, source, dstSRS="EPSG:3857", resampleAlg="cubic", dstAlpha=True
+        ),
+        "16-bit": lambda path, source: gdal.Translate(
+            path, source, outputType=gdal.GDT_UInt16, scaleParams=[[0, 255, 0, 65535]]
+        ),
     }
     moves = ("Other tiles", "File cut by 13 and 7 px", "Placed 13 and 7 m off")
     heading("Building pixels that change, and the change in built area", "Photograph", *moves, *changes)

@@ -59,7 +59,7 @@ def segment(image: Path, **options: object) -> Cost:
 
 
 def against_the_paper() -> None:
-    image, pipeline = photograph(USUAL_SIDE), [TRAINING_PYTHON, "-m", "benchmarks.paper_pipeline"]
+    image, pipeline = photograph(USUAL_SIDE), [str(TRAINING_PYTHON), "-m", "benchmarks.paper_pipeline"]
     models = {name: FOLDER / f"paper_{name}.onnx" for name in ("segmenter", "colorizer")}
     if not all(path.exists() for path in models.values()):
         measure([*pipeline, "export", FOLDER])

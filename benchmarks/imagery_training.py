@@ -34,7 +34,9 @@ def finetuning() -> None:
     for site, year in FILM_BENCHMARK:
         folder, name = DATA / "film" / site, f"{site}_{year}"
         inputs = {"INPUT": local(folder / f"{year}.tif"), "FOOTPRINTS": folder / "buildings_2021.gpkg"}
-        tuned, cost = train("finetune", run("exporttiles", f"{name}_train", **inputs, AREAS=blocks(site, "train")), name)
+        tuned, cost = train(
+            "finetune", run("exporttiles", f"{name}_train", **inputs, AREAS=blocks(site, "train")), name
+        )
         rows.append(film_figures(site, year, MODEL=tuned / "model.onnx"))
         row(f"{site} {year}", *rows[-1], f"{cost.seconds / 60:.1f}")
     row("mean", *np.mean(rows, axis=0).tolist(), "")
@@ -47,13 +49,22 @@ def estates() -> None:
     with gdal.Translate("", str(image), format="MEM", scaleParams=[[0, 1, 0, 0]]) as burnt:
         gdal.Rasterize(burnt, footprints, burnValues=[1])
         today = burnt.ReadAsArray() == 1
-    columns = ("Later footprints painted", "Rest of their meadows painted", "Old town found", "Old town IoU", "Left out")
+    columns = (
+        "Later footprints painted",
+        "Rest of their meadows painted",
+        "Old town found",
+        "Old town IoU",
+        "Left out",
+    )
     heading("Montbard 1954, adapted on the whole photograph with the footprints of 2021", "Model", *columns)
     for name, options in (("starter", None), ("default", ()), ("--footprints drawn", ("--footprints", "drawn"))):
         model, doubted = {}, 0
         if options is not None:
             tuned, _ = train("finetune", tiles, f"montbard_1954_{len(options)}", *options)
-            model, doubted = {"MODEL": tuned / "model.onnx"}, json.loads((tuned / "report.json").read_text()).get("doubted_share", 0)
+            model, doubted = (
+                {"MODEL": tuned / "model.onnx"},
+                json.loads((tuned / "report.json").read_text()).get("doubted_share", 0),
+            )
         built = gdal.Open(str(run("segmentbuildings", "1954_mask.tif", INPUT=image, **model))).ReadAsArray() == 1
         meadows, town = (_inside(boxes, today.shape) for boxes in (MEADOWS, OLD_TOWN))
         shares = [built[ground].mean() for ground in (meadows & today, meadows & ~today, town & today)]
@@ -73,9 +84,14 @@ def colorizing() -> None:
     measure([ROOT / "scripts" / "starter_tiles.sh", DATA, FOLDER / "tiles"])
     (FOLDER / "film").mkdir(exist_ok=True)
     for site, year in FILM_BENCHMARK:
-        inputs = {"INPUT": local(DATA / "film" / site / f"{year}.tif"), "FOOTPRINTS": DATA / "film" / site / "buildings_2021.gpkg"}
+        inputs = {
+            "INPUT": local(DATA / "film" / site / f"{year}.tif"),
+            "FOOTPRINTS": DATA / "film" / site / "buildings_2021.gpkg",
+        }
         run("exporttiles", f"film/{site}_{year}", **inputs, AREAS=blocks(site, "train"), SURROUNDINGS=True)
-    heading("Two short runs that differ in their input alone", "Input", "IoU, modern validation", "IoU, film", "CPU minutes")
+    heading(
+        "Two short runs that differ in their input alone", "Input", "IoU, modern validation", "IoU, film", "CPU minutes"
+    )
     for kind in ("grey", "colorized"):
         trained, cost = train("segmenter", FOLDER / "tiles" / "train", f"from_{kind}", "--input", kind, *SHORT_RUN)
         validation = json.loads((trained / "report.json").read_text())["best"]["iou"]

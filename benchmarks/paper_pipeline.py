@@ -28,7 +28,8 @@ def networks() -> list[Trained]:
 def over_tiles(trained: Trained, image: np.ndarray) -> np.ndarray:
     network = Answer(trained.network.to(memory_format=torch.contiguous_format)).eval()
     bell = np.exp(-(np.linspace(-4, 4, TILE, dtype=np.float32) ** 2) / 2)
-    weight, total, weights = np.outer(bell, bell), None, np.zeros(image.shape[1:], np.float32)
+    weight, weights = np.outer(bell, bell), np.zeros(image.shape[1:], np.float32)
+    total = np.zeros((1 + (trained.description.task == COLORIZER), *weights.shape), np.float32)
     rows, columns = ([*range(0, side - TILE, STRIDE), side - TILE] for side in image.shape[1:])
     for row in rows:
         for column in columns:
@@ -36,7 +37,6 @@ def over_tiles(trained: Trained, image: np.ndarray) -> np.ndarray:
             tile = ((image[place] - image[place].mean()) / image[place].std() * 50 + 127) / 255
             with torch.no_grad():
                 answer = network(torch.from_numpy(np.ascontiguousarray(tile))[None])[0].numpy()
-            total = np.zeros((len(answer), *weights.shape), np.float32) if total is None else total
             total[place] += answer * weight
             weights[place] += weight
     return total / weights

@@ -13,6 +13,7 @@ from .errors import CancelledError
 
 MOST_THREADS = 8  # each holds a sheet's working memory
 POLL_SECONDS = 0.1
+CORES_VARIABLE = "HISTORICAL_RECON_CORES"
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -49,7 +50,9 @@ class Stage:
 
 def usable_cores() -> int:
     """The cores this process may run on, which on a cluster node are fewer than the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = os.environ.get(CORES_VARIABLE, "")
+    return max(1, min(cores, int(allowed))) if allowed.isdecimal() else cores
 
 
 class _Worker:

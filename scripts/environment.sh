@@ -5,7 +5,7 @@
 prefix=${HISTORICAL_RECON_ENV:-$root/.conda}
 
 [ -x "$prefix/bin/qgis_process" ] || create_environment "$prefix" environment.yml >&2 || exit 1
-install_extras "$prefix" plugin dev >&2 || exit 1
+install_extras "$prefix" plugin cluster dev >&2 || exit 1
 
 export CONDA_PREFIX=$prefix PATH=$prefix/bin:$PATH
 network=${PROJ_NETWORK:-OFF} # conda turns it on, and results would then depend on the connection

@@ -8,6 +8,7 @@ from hypothesis import settings
 from qgis.core import QgsProject
 
 from historical_recon import classFactory
+from synthetic.archive import save_archive
 from synthetic.files import save_sample
 from synthetic.styles import STYLES
 from synthetic.town import make_town
@@ -37,3 +38,11 @@ def sample(tmp_path_factory):
 @pytest.fixture
 def paper(sample):
     return {**sample, "METHOD": "paper"}
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    """The inputs of the demo and the tutorials."""
+    folder = tmp_path_factory.mktemp("archive")
+    save_archive(folder)
+    return folder

@@ -20,6 +20,7 @@ from historical_recon.plugin.inputs import plain
 from synthetic.files import EPSG, ORIGIN, save_sheet
 
 ROOT = Path(__file__).parents[1]
+SCRIPT = ROOT / "scripts" / "qgis_process"
 SHARED = ROOT.parent / "shared"
 MAPS = SHARED / "data" / "maps"
 needs_shared = pytest.mark.skipif(not MAPS.exists(), reason="the real sheets in ../shared/data are absent")

@@ -7,10 +7,10 @@ import subprocess
 import sys
 from zipfile import ZipFile
 
+from historical_recon.imagery.models import STARTERS
 from historical_recon.plugin.provider import ALGORITHMS
 from historical_recon.setup.packages import PACKAGES
 from historical_recon.version import VERSION
-from scripts import demo
 from scripts.make_zip import make_zip
 
 from .helpers import ROOT
@@ -52,8 +52,24 @@ def test_bad_input_ends_qgis_process_with_one_sentence(sample, tmp_path):
     assert "Traceback" not in run.stderr + run.stdout
 
 
-def test_the_demo(tmp_path, capfd):
-    demo.main(tmp_path)
-    said = capfd.readouterr().out
-    assert "synthetic" in said and str(tmp_path / "historical_roads.png") in said
-    assert (tmp_path / "historical_roads.png").read_bytes().startswith(b"\x89PNG")
+def test_install_puts_the_zips_files_in_a_profile_and_enables_them(tmp_path):
+    plugin = tmp_path / "profiles/default/python/plugins/historical_recon"
+    plugin.mkdir(parents=True)
+    (plugin / "of_an_earlier_release.py").touch()
+    clean = {"env": {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}}
+    for _ in range(2):
+        installed = command(sys.executable, "-m", "historical_recon", "install", cwd=ROOT, **clean)
+        assert installed.returncode == 0 and "tick it" not in installed.stdout
+    with ZipFile(make_zip(tmp_path)) as packed:
+        files = (
+            str(file.relative_to(plugin.parent)) for file in plugin.rglob("*.*") if "__pycache__" not in file.parts
+        )
+        assert {*files, "historical_recon/LICENSE"} == set(packed.namelist())
+    assert "historical_recon:roadsfromscan" in command("qgis_process", "list", cwd=tmp_path, **clean).stdout
+    refused = command(sys.executable, "-m", "historical_recon", "install", "--profile", tmp_path, cwd=ROOT)
+    assert "is no QGIS profile" in refused.stderr
+
+
+def test_the_zip_and_the_starter_models_are_small_enough(tmp_path):
+    assert make_zip(tmp_path).stat().st_size <= 25_000_000
+    assert sum(path.stat().st_size for path in STARTERS.values()) <= 20_000_000

@@ -44,7 +44,13 @@ def fit(lesson: Lesson, hardware: Hardware) -> bool:
     lesson.fingerprint = _fingerprint(course)
     resumes = _resumes(lesson)
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
-    for advice in (".*does not have many workers", ".*exists and is not empty", ".*in eval mode", ".*LeafSpec", ".*`lr_scheduler.step"):
+    for advice in (
+        ".*does not have many workers",
+        ".*exists and is not empty",
+        ".*in eval mode",
+        ".*LeafSpec",
+        ".*`lr_scheduler.step",
+    ):
         warnings.filterwarnings("ignore", advice)
     accelerator, precision = hardware.accelerator(), hardware.precision or hardware.usual_precision()
     if accelerator == "cuda" and hardware.devices > torch.cuda.device_count():

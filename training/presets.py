@@ -41,10 +41,12 @@ FILM = Augmentation(
     film_share=0.65, film_strength=0.8, zoom=1.45, favours_buildings=True, upright_share=0.95, crowded_share=0.25
 )
 _PAPER_SEGMENTER = Recipe(512, 16, 100, None, 1e-4, PLATEAU, Augmentation(), 0.2)
-SEGMENTER_RECIPES = {PAPER: _PAPER_SEGMENTER, COMPACT: Recipe(160, 8, 15, 1000, 2.5e-3, COSINE, FILM, 0.05, 0.05)}
+SEGMENTER_RECIPES = {PAPER: _PAPER_SEGMENTER, COMPACT: Recipe(160, 6, 10, 1000, 2.3e-3, COSINE, FILM, 0.05, 0.05)}
 COLORIZER_RECIPES = {
     PAPER: Recipe(512, 16, 100, None, 2e-4, LINEAR, Augmentation(), 0.2),
-    COMPACT: Recipe(160, 8, 9, 500, 3e-3, COSINE, Augmentation(0.35, 0.8, 1.2, upright_share=0.95), 0.05, unopposed_share=0.67),
+    COMPACT: Recipe(
+        160, 8, 9, 500, 3e-3, COSINE, Augmentation(0.35, 0.8, 1.2, upright_share=0.95), 0.05, unopposed_share=0.67
+    ),
 }
 FINETUNING_RECIPES = {
     PAPER: replace(_PAPER_SEGMENTER, epochs=50, learning_rate=1e-5, schedule=CONSTANT, frozen_share=0.4),

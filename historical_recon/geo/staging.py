@@ -15,7 +15,7 @@ STALE_ENDINGS = (".aux.xml", ".ovr", ".msk")
 
 
 @contextmanager
-def _writing(target: Path) -> Iterator[None]:
+def writing(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -33,7 +33,7 @@ def same_file(first: str | Path, second: str | Path) -> bool:
 
 def check_writable(target: Path) -> None:
     """Fail before the work, and not after it."""
-    with _writing(target):
+    with writing(target):
         if target.is_dir():
             raise OutputError(f"'{target}' is a folder: give the output a file name.")
         if not target.parent.is_dir():
@@ -49,7 +49,7 @@ def check_writable(target: Path) -> None:
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """A path of the same name to write to. All that `publish` has not moved is removed afterwards."""
-    with _writing(target):
+    with writing(target):
         folder = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=target.parent))
         try:
             yield folder / target.name
@@ -59,7 +59,7 @@ def staged(target: Path) -> Iterator[Path]:
 
 def publish(draft: Path, target: Path) -> None:
     """Move a staged file and its sidecars into place. If one cannot be moved, the earlier files come back."""
-    with _writing(target):
+    with writing(target):
         arrivals = sorted(draft.parent.iterdir())
         earlier = {target.with_name(file.name) for file in arrivals}
         earlier |= {target.with_name(target.name + ending) for ending in STALE_ENDINGS}
@@ -80,7 +80,7 @@ def publish(draft: Path, target: Path) -> None:
 
 def publish_folder(draft: Path, target: Path) -> None:
     """Put a staged folder in the place of `target`, and of all that it holds."""
-    with _writing(target):
+    with writing(target):
         earlier = Path(tempfile.mkdtemp(dir=draft.parent)) / target.name
         if target.exists():
             os.replace(target, earlier)

@@ -1,9 +1,7 @@
 """Read control point files, and write QGIS's."""
 
-import csv
-import json
+import os
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import dropwhile
 from pathlib import Path
@@ -11,6 +9,7 @@ from pathlib import Path
 from osgeo import osr
 
 from ..arrays import Floats
+from ..delimited import DELIMITERS, Rows, read_text, splittings
 from ..errors import InputError
 from ..geo.gdal_errors import gdal_errors
 from .allmaps import read_annotation
@@ -18,25 +17,25 @@ from .point_tables import Columns, find_columns, points_of_table
 from .points import ControlPoints, Dialect
 
 LARGEST_FILE = 50 * 2**20
-DELIMITERS = "\t;,| "
 CRS_LINE = re.compile(r'\s*"?#\s*CRS\s*:(.*)', re.IGNORECASE)
 CRS_TEXT = re.compile(r"\w+\s*\[.*\]|EPSG:\d+", re.IGNORECASE)  # GDAL would also open a path or an address
 NUMBER = re.compile(r"[+-]?\d*[.,]?\d+(e[+-]?\d+)?", re.IGNORECASE)
 LINK_HEADER = ("Source X", "Source Y", "Map X", "Map Y")
 LINK_SUFFIXES = (".txt", ".tab")
-Rows = list[list[str]]
 
 
 def read_point_file(path: Path, scan_name: str) -> ControlPoints:
     """`scan_name` picks one map out of a file that holds several."""
-    text = _read_text(path)
+    if os.path.isfile(path) and path.stat().st_size > LARGEST_FILE:
+        raise InputError(f"'{path.name}' is too large to be a list of control points: choose the points' file.")
+    text = read_text(path)
     if not text.strip():
         raise InputError(f"'{path.name}' is empty: save the control points again.")
     if path.suffix.lower() == ".json" or re.match(r"\s*(\{|\[\s*\{)", text):
         return read_annotation(path.name, text, scan_name)
     lines = text.splitlines()
     stated = next((match[1] for match in map(CRS_LINE.match, lines) if match), None)
-    header, rows, columns = _table(path, [line for line in lines if not CRS_LINE.match(line)])
+    header, rows, columns = _table(path, "\n".join(line.strip(" ") for line in lines if not CRS_LINE.match(line)))
     for number, row in enumerate(rows, start=1):
         if any(row[len(header) :]):
             raise InputError(
@@ -48,33 +47,14 @@ def read_point_file(path: Path, scan_name: str) -> ControlPoints:
     return replace(points, crs=_stated_crs(path.name, stated or ""), dialect=dialect)
 
 
-def _read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"'{path.name}' is too large to be a list of control points: choose the points' file.")
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"'{path}' cannot be read ({error.strerror}): check its name and folder.") from error
-    return content.decode(json.detect_encoding(content), "replace")
-
-
-def _splittings(lines: list[str]) -> Iterator[Rows]:
-    for delimiter in DELIMITERS:
-        try:
-            table = csv.reader((line.strip(" ") for line in lines), delimiter=delimiter, skipinitialspace=True)
-            yield [cells for row in table if any(cells := [cell.strip() for cell in row])]
-        except csv.Error:
-            continue
-
-
-def _table(path: Path, lines: list[str]) -> tuple[list[str], Rows, Columns]:
+def _table(path: Path, text: str) -> tuple[list[str], Rows, Columns]:
     """The header is the first row that names the coordinates, whichever delimiter makes it do so."""
-    for rows in _splittings(lines):
+    for rows in splittings(text):
         for number, header in enumerate(rows):
             if columns := find_columns(header):
                 body = [row for row in rows[number + 1 :] if row != header and not row[0].startswith("#")]
                 return header, body, columns
-    for rows in _splittings(lines) if path.suffix.lower() in LINK_SUFFIXES else ():
+    for rows in splittings(text) if path.suffix.lower() in LINK_SUFFIXES else ():
         if links := _links([[cell for cell in row if cell] for row in rows]):
             return list(LINK_HEADER), links, Columns((0, 1), (2, 3))
     raise InputError(

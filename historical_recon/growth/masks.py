@@ -17,7 +17,7 @@ from ..georeference.output_grid import grid_over, north_up
 
 FULL = 255  # a certain building, as images are held here
 USUAL_PIXEL_M, FINEST_PIXEL_M, MOST_STRETCH = 1.0, 0.7, 1.1
-NEEDED = "a building mask or probability, such as 'Segment buildings' makes"
+NEEDED = "a building mask or probability, such as 'Extract buildings' makes"
 
 
 def common_grid(rasters: Sequence[ValueRaster], reprojector: Reprojector) -> Grid:

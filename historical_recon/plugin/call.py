@@ -25,6 +25,7 @@ from ..version import VERSION
 from .destination import MAKERS_MARK, Destination, FileDestination
 from .inputs import Origin, VectorInput, line_sublayer, origin_of, raster_source, wkt_of
 
+YES, NO = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 SETTING_TYPES = ("number", "distance", "boolean", "enum", "field", "string")
 
 
@@ -46,6 +47,11 @@ class Call:
         return int(self.algorithm.parameterAsInt(self.parameters, name, self.context))
 
     def flag(self, name: str) -> bool:
+        """QGIS takes any word but 'false' and '0' for yes."""
+        if isinstance(typed := self.parameters.get(name), str) and typed.strip():
+            if (word := typed.strip().lower()) not in YES + NO:
+                raise InputError(f"{name} is '{typed}': give true or false.")
+            return word in YES
         return bool(self.algorithm.parameterAsBoolean(self.parameters, name, self.context))
 
     def text(self, name: str) -> str:
@@ -132,11 +138,7 @@ class Call:
 
     def file_destination(self, name: str, *suffixes: str) -> FileDestination:
         """For a raster, a report or another file that we write ourselves. The first suffix is the usual one."""
-        text, options = self._output_text(name)
-        path = Path(text).expanduser().absolute()
-        path = (path if path.suffix or path.is_dir() else path.with_suffix(suffixes[0])).resolve()
-        self._claim(Origin(path.name, str(path)))
-        check_writable(path)
+        path, options = self._claim_file(name, suffixes[0])
         if path.suffix.lower() not in suffixes:
             raise OutputError(f"'{path}' does not end in {' or '.join(suffixes)}, as {name} must: change its ending.")
         return FileDestination(
@@ -168,6 +170,14 @@ class Call:
             text = definition.generateTemporaryDestination(self.context)
         return text, options
 
+    def _claim_file(self, name: str, usual_suffix: str) -> tuple[Path, QgsProcessingOutputLayerDefinition | None]:
+        text, options = self._output_text(name)
+        path = Path(text).expanduser().absolute()
+        path = (path if path.suffix or path.is_dir() else path.with_suffix(usual_suffix)).resolve()
+        self._claim(Origin(path.name, str(path)))
+        check_writable(path)
+        return path, options
+
     def _claim(self, target: Origin) -> None:
         for origin in (*(origin for _, origin in self._inputs), *self._parts):
             if origin.is_overwritten_by(target):
@@ -185,6 +195,22 @@ class Call:
 
     def optional_destination(self, name: str) -> Destination | None:
         return self.destination(name) if self.given(name) else None
+
+    def check_all_outputs(self) -> None:
+        """Against every input, for an algorithm that does not read them itself."""
+        given = [one for one in self.algorithm.parameterDefinitions() if self.given(one.name())]
+        for definition in given:
+            if definition.type() == "file":
+                self.file(definition.name())
+            elif definition.type() == "source":
+                self.table(definition.name())
+            elif definition.type() in ("raster", "layer"):
+                self._inputs.append((definition.name(), origin_of(self.layer(definition.name()))))
+        for definition in given:
+            if definition.type() == "sink":
+                self.destination(definition.name())
+            elif definition.isDestination():
+                self._claim_file(definition.name(), f".{definition.defaultFileExtension()}")
 
     def explain_refusal(self) -> str | None:
         """Why QGIS refuses the parameters, where we can say more than 'incorrect value'."""

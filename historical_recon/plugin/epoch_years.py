@@ -10,7 +10,7 @@ from ..progress import SILENT
 from .algorithm import Algorithm
 from .call import Call
 from .feedback import Feedback
-from .findings import TABLES
+from .kinds import TABLES
 from .spreadsheet import Spreadsheet, heading_key
 
 YEAR_HEADINGS, NAME_HEADINGS = ("year", "date", "epoch"), ("file", "filename", "path", "layer", "input", "name")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from qgis.core import Qgis, QgsProcessingParameterFileDestination, QgsProcessingParameterNumber
+from qgis.core import QgsProcessingParameterFileDestination, QgsProcessingParameterNumber
 
 from ..geo.staging import publish, staged
 from ..progress import Progress, Stage
@@ -16,18 +16,16 @@ from .algorithm import Algorithm, Results
 from .call import Call
 from .destination import FileDestination
 from .feedback import Feedback
+from .kinds import DOUBLE
 from .writing import Output, write_outputs
 
 SUFFIXES = {"REPORT": (".html", ".htm"), "METRICS": (".json",)}
-DOUBLE, WHOLE = Qgis.ProcessingNumberParameterType.Double, Qgis.ProcessingNumberParameterType.Integer
-LINES, POLYGONS = Qgis.ProcessingSourceType.VectorLine, Qgis.ProcessingSourceType.VectorPolygon
-TABLES, RASTERS = Qgis.ProcessingSourceType.Vector, Qgis.ProcessingSourceType.Raster
 Page = Callable[[str, Progress], str]  # of the provenance
 
 
-def declare_reports(algorithm: Algorithm) -> None:
+def declare_reports(algorithm: Algorithm, by_default: bool = True) -> None:
     algorithm.add(
-        QgsProcessingParameterFileDestination("REPORT", "Report", "HTML files (*.html)", optional=True),
+        QgsProcessingParameterFileDestination("REPORT", "Report", "HTML files (*.html)", None, True, by_default),
         "One file with a summary, charts, maps and the method.",
     )
     algorithm.add(

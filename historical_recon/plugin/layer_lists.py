@@ -18,13 +18,14 @@ from ..growth.years import Named
 from .call import Call
 from .destination import MAKERS_MARK
 from .inputs import VectorInput, origin_of, project_reprojector, wkt_of
+from .kinds import LINES
 
 
 class LineLayers(QgsProcessingParameterMultipleLayers):
     """Leaves the checking to `line_layers`, which can name the layer that is wrong."""
 
     def __init__(self, name: str, title: str, optional: bool = False) -> None:
-        super().__init__(name, title, Qgis.ProcessingSourceType.VectorLine, optional=optional)
+        super().__init__(name, title, LINES, optional=optional)
 
     def checkValueIsAcceptable(self, value: object, context: QgsProcessingContext | None = None) -> bool:
         return bool(value or super().checkValueIsAcceptable(value, context))

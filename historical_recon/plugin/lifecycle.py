@@ -16,6 +16,7 @@ class Plugin:
             profile_store().activate()
             self._provider = Provider()
             QgsApplication.processingRegistry().addProvider(self._provider)
+            self._provider.refreshAlgorithms()  # for the chains
 
     def initGui(self) -> None:
         self.initProcessing()

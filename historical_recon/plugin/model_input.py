@@ -1,14 +1,13 @@
 """The parameters by which an algorithm chooses and runs a model."""
 
-from qgis.core import Qgis, QgsProcessingParameterEnum, QgsProcessingParameterFile, QgsProcessingParameterNumber
+from qgis.core import QgsProcessingParameterEnum, QgsProcessingParameterFile, QgsProcessingParameterNumber
 
 from ..imagery.engine import Options
 from ..imagery.models import DEVICES, Loaded, load_model
 from .algorithm import Algorithm
 from .call import Call
 from .feedback import Feedback
-
-WHOLE = Qgis.ProcessingNumberParameterType.Integer
+from .kinds import WHOLE
 
 
 def model_parameter(name: str, title: str) -> QgsProcessingParameterFile:

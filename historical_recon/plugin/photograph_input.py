@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from qgis.core import (
-    Qgis,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterRasterLayer,
@@ -16,6 +15,7 @@ from ..progress import Progress
 from .algorithm import Algorithm
 from .call import Call
 from .feedback import Feedback
+from .kinds import POLYGONS
 
 
 def declare_photograph(algorithm: Algorithm) -> None:
@@ -31,8 +31,7 @@ def declare_photograph(algorithm: Algorithm) -> None:
 
 
 def declare_polygons(algorithm: Algorithm, name: str, title: str, help_text: str) -> None:
-    kinds = [Qgis.ProcessingSourceType.VectorPolygon]
-    algorithm.add(QgsProcessingParameterFeatureSource(name, title, kinds, optional=True), help_text)
+    algorithm.add(QgsProcessingParameterFeatureSource(name, title, [POLYGONS], optional=True), help_text)
 
 
 class PhotographInput:

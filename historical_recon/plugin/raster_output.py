@@ -3,7 +3,6 @@
 from pathlib import PurePath
 
 from qgis.core import (
-    Qgis,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterCrs,
     QgsProcessingParameterEnum,
@@ -21,10 +20,10 @@ from ..geo.resampling import KERNEL_RADII
 from ..georeference.output_grid import grid_over, north_up, with_pixel_size
 from .algorithm import Algorithm
 from .call import Call
+from .kinds import DOUBLE
 
 RESAMPLINGS = list(KERNEL_RADII)
 GEOTIFF = (".tif", ".tiff")
-DOUBLE = Qgis.ProcessingNumberParameterType.Double
 
 
 def declare_grid(algorithm: Algorithm, usual_crs: str, usual_size: str) -> None:

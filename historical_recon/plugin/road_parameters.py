@@ -1,7 +1,6 @@
 """The parameters that `scoreroads` and `reconstructroads` share."""
 
 from qgis.core import (
-    Qgis,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
@@ -13,10 +12,9 @@ from qgis.core import (
 
 from ..roads.indicator import PaperMethod
 from .algorithm import Algorithm
+from .kinds import DOUBLE, LINES, POLYGONS, RASTERS, WHOLE
 
 METHODS = ["adaptive", "paper"]
-LINES = Qgis.ProcessingSourceType.VectorLine
-DOUBLE, WHOLE = Qgis.ProcessingNumberParameterType.Double, Qgis.ProcessingNumberParameterType.Integer
 
 
 def declare_scoring(algorithm: Algorithm, output_title: str, output_help: str) -> None:
@@ -26,7 +24,7 @@ def declare_scoring(algorithm: Algorithm, output_title: str, output_help: str) -
         "Road centre lines in any CRS. A raw OpenStreetMap download works too.",
     )
     add(
-        QgsProcessingParameterMultipleLayers("MAPS", "Old map sheets", Qgis.ProcessingSourceType.Raster),
+        QgsProcessingParameterMultipleLayers("MAPS", "Old map sheets", RASTERS),
         "One or more georeferenced sheets of one date, each in its own CRS.",
     )
     add(
@@ -44,9 +42,7 @@ def declare_scoring(algorithm: Algorithm, output_title: str, output_help: str) -
         "Lines whose OpenStreetMap or US Census tags say that they are no roads are not scored.",
     )
     add(
-        QgsProcessingParameterFeatureSource(
-            "COVERAGE", "Surveyed area", [Qgis.ProcessingSourceType.VectorPolygon], optional=True
-        ),
+        QgsProcessingParameterFeatureSource("COVERAGE", "Surveyed area", [POLYGONS], optional=True),
         "Polygons around what the sheets really map. Roads on insets and blanks outside them are not called later.",
     )
     add(

@@ -13,7 +13,6 @@ from ..roads.adaptive.method import AdaptiveMethod
 from ..roads.indicator import PaperMethod
 from ..roads.scoring import Atlas, Reading, Scores, moved_parts, score_roads, section_lines
 from ..roads.sheets import open_sheets, refuse_mixed_editions
-from .algorithm import Results
 from .call import Call
 from .feedback import Feedback
 from .inputs import project_reprojector, wkt_of
@@ -22,7 +21,7 @@ from .road_layer import RoadLayer, RoadOptions, line_feature, read_road_layer, r
 from .road_log import log_matches, log_overhang, warn_of_unused_sheets
 from .styles import Style, style_sections
 from .table import INTEGER, REAL, TEXT, Column, Table
-from .writing import Output, write_outputs
+from .writing import Output
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +72,7 @@ class RoadScoring:
         warn_of_unused_sheets(feedback, sheets, scores)
         return Scored(layer, scores, readings)
 
-    def write(self, scored: Scored, more_columns: Sequence[Column], style: Style, feedback: Feedback) -> Results:
+    def outputs(self, scored: Scored, more_columns: Sequence[Column], style: Style, feedback: Feedback) -> list[Output]:
         scores, offset = scored.scores, Column("offset_m", REAL, scored.scores.offset_m)
         columns = [Column("sheet", TEXT, scores.sheet), Column("score", REAL, scores.score)]
         columns += [Column("coverage", REAL, scores.coverage), *more_columns]
@@ -84,12 +83,13 @@ class RoadScoring:
             outputs.append(Output(self._aligned, self._aligned_table(scored, [*columns, offset]), style))
         if self._sections:
             outputs.append(Output(self._sections, self._section_table(scored, feedback), style_sections))
-        results = write_outputs(outputs, feedback, feedback.stage(0.8, 1))
-        # Only now: in a terminal, a line that starts with a figure would run into the progress count.
+        return outputs
+
+    def log(self, scores: Scores, feedback: Feedback) -> None:
+        """After writing: in a terminal, a line that starts with a figure would run into the progress count."""
         if self.adaptive:
             log_matches(feedback, scores)
         log_overhang(feedback, scores)
-        return results
 
     def _aligned_table(self, scored: Scored, columns: Sequence[Column]) -> Table:
         moved = moved_parts(scored.readings, scored.scores, self._crs, self._reprojector)

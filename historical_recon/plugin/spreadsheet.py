@@ -1,14 +1,11 @@
 """A few named columns of a table as people save it: with a title above it, any delimiter, and empty rows."""
 
-import csv
-import io
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..delimited import read_text, splittings
 from ..errors import InputError
-from ..georeference.point_files import DELIMITERS
 from ..progress import Progress
 from .call import Call
 from .inputs import origin_of, plain
@@ -79,11 +76,5 @@ class Spreadsheet:
             features = self.source.read(progress)
             yield [self.source.fields.names(), *(list(map(plain, feature.attributes())) for feature in features)]
             return
-        content = self._text_file.read_bytes()
-        text = content.decode(json.detect_encoding(content), "replace")
-        for delimiter in DELIMITERS:
-            try:
-                rows = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-                yield [[cell.strip() for cell in row] for row in rows if row and not row[0].startswith("#")]
-            except csv.Error:
-                continue
+        for rows in splittings(read_text(self._text_file)):
+            yield [list(row) for row in rows if not row[0].startswith("#")]

@@ -1,7 +1,6 @@
 """Write a run's output layers: all are drafted before any takes its place."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QMetaType
 from qgis.PyQt.QtXml import QDomDocument
 
+from ..delimited import as_text
 from ..errors import OutputError
 from ..geo.containers import feature_counts, is_existing_container, readable_features, replace_layer
 from ..geo.staging import publish, staged
@@ -34,7 +34,6 @@ from .table import TEXT, Table
 
 NESTED_TYPES = (QMetaType.Type.QVariantMap, QMetaType.Type.QVariantList, QMetaType.Type.QStringList)
 SHAPEFILE_NAME_LENGTH = 10
-FORMULA = re.compile(r"[=@]|[+-](?![\d.,eE+-]*$)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,21 +178,20 @@ def _lists_as_text(features: Iterable[QgsFeature], fields: QgsFields) -> Iterato
     for index in nested:
         fields[index] = QgsField(fields[index].name(), TEXT)
 
-    def as_text(feature: QgsFeature) -> QgsFeature:
+    def as_json(feature: QgsFeature) -> QgsFeature:
         for index in nested:
             if (value := plain(feature.attribute(index))) is not None:
                 feature.setAttribute(index, json.dumps(value, ensure_ascii=False, default=lambda _: None))
         return feature
 
-    return map(as_text, features)
+    return map(as_json, features)
 
 
 def _formulas_as_text(features: Iterable[QgsFeature]) -> Iterator[QgsFeature]:
-    """A spreadsheet would run a name that starts like a formula."""
     for feature in features:
         for index, value in enumerate(feature.attributes()):
-            if isinstance(value, str) and FORMULA.match(value):
-                feature.setAttribute(index, f"'{value}")
+            if isinstance(value, str):
+                feature.setAttribute(index, as_text(value))
         yield feature
 
 

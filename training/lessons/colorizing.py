@@ -46,7 +46,9 @@ class Colorizing(Lesson):
             losses |= self._contest(grey, painted, true)
         # Each loss reaches one network alone, so one pass back serves both, as DDP needs.
         self.zero_grad()
-        self.manual_backward(L1_WEIGHT * distance / self.chroma_scale + losses.get("generator", 0) + losses.get("discriminator", 0))
+        self.manual_backward(
+            L1_WEIGHT * distance / self.chroma_scale + losses.get("generator", 0) + losses.get("discriminator", 0)
+        )
         for optimiser in self.optimizers()[: 1 + ("discriminator" in losses)]:
             optimiser.step()
         for scheduler in self.lr_schedulers():

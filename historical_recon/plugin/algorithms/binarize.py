@@ -15,6 +15,7 @@ from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
 from ..inputs import column
+from ..kinds import DOUBLE
 from ..road_log import warn_of_unsplit_groups
 from ..styles import style_verdicts
 from ..table import INTEGER, REAL, Column, Table
@@ -47,9 +48,7 @@ class Binarize(Algorithm):
             "'ckmeans' for the paper's method, 'threshold' for the adaptive one.",
         )
         self.add(
-            QgsProcessingParameterNumber(
-                "THRESHOLD", "Threshold", Qgis.ProcessingNumberParameterType.Double, EVEN_ODDS
-            ),
+            QgsProcessingParameterNumber("THRESHOLD", "Threshold", DOUBLE, EVEN_ODDS),
             "For the threshold rule: the least score of a historical road.",
         )
         self.add(

@@ -28,8 +28,8 @@ from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
 from ..finding_styles import style_shares
-from ..findings import DOUBLE, LINES, POLYGONS, RASTERS, WHOLE
 from ..inputs import VectorInput
+from ..kinds import DOUBLE, LINES, POLYGONS, RASTERS, WHOLE
 from ..layer_lists import raster_or_polygons, reprojector_for
 from ..outlines import read_outlines
 from ..road_results import ResultLayer

@@ -29,9 +29,10 @@ from ..destination import Destination
 from ..epoch_years import EpochYears, declare_years
 from ..feedback import Feedback
 from ..finding_styles import style_categories
-from ..findings import DOUBLE, POLYGONS, RASTERS, Reports, declare_reports
+from ..findings import Reports, declare_reports
 from ..growth_log import log_detection, log_periods
 from ..inputs import VectorInput
+from ..kinds import DOUBLE, POLYGONS, RASTERS
 from ..layer_lists import optional_polygons, raster_names, reprojector_for
 from ..outlines import read_outlines
 from ..raster_output import GEOTIFF, GeoTiffDestination

@@ -15,10 +15,9 @@ from ...imagery.tile_export import can_be_replaced, crs_name, digest_of, export_
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
-from ..model_input import WHOLE
+from ..kinds import DOUBLE, WHOLE
 from ..photograph_input import PhotographInput, declare_photograph, declare_polygons
 from ..polygons import PolygonInput
-from ..raster_output import DOUBLE
 
 
 class ExportTiles(Algorithm):

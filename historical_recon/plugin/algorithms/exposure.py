@@ -28,9 +28,10 @@ from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..destination import MAKERS_MARK
 from ..feedback import Feedback
-from ..findings import DOUBLE, POLYGONS, RASTERS, WHOLE, Reports, declare_reports
+from ..findings import Reports, declare_reports
 from ..growth_log import log_periods
 from ..inputs import VectorInput
+from ..kinds import DOUBLE, POLYGONS, RASTERS, WHOLE
 from ..layer_lists import raster_names, raster_or_polygons, reprojector_for
 from ..raster_output import GEOTIFF, GeoTiffDestination
 from ..styles import style_classes

@@ -34,10 +34,9 @@ from ..call import Call
 from ..control_points import PointsInput, declare_points
 from ..feedback import Feedback
 from ..inputs import VectorInput, project_reprojector, wkt_of
-from ..raster_output import DOUBLE
+from ..kinds import DOUBLE, LINES, POLYGONS, RASTERS
 from ..road_layer import lines_of
 
-KINDS = Qgis.ProcessingSourceType
 THINLY_COVERED = 0.5
 
 
@@ -57,9 +56,7 @@ class FindGcps(Algorithm):
     def declare(self) -> None:
         self.add(QgsProcessingParameterRasterLayer("INPUT", "Scan or photograph"), "With its border or collar.")
         self.add(
-            QgsProcessingParameterMapLayer(
-                "REFERENCE", "Reference", types=[KINDS.Raster, KINDS.VectorLine, KINDS.VectorPolygon]
-            ),
+            QgsProcessingParameterMapLayer("REFERENCE", "Reference", types=[RASTERS, LINES, POLYGONS]),
             "A georeferenced raster file, road centre lines or building footprints. The points get its CRS.",
         )
         declare_points(self, "Rough points, for an unplaced scan", "Two or three that lie far apart.")

@@ -19,6 +19,7 @@ from ...georeference.neatline import find_map_area
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
+from ..kinds import POLYGONS
 from ..styles import style_outline
 from ..table import INTEGER, REAL, TEXT, Column, Table
 from ..writing import Output, write_outputs
@@ -38,7 +39,7 @@ class FindNeatline(Algorithm):
     def declare(self) -> None:
         self.add(QgsProcessingParameterRasterLayer("INPUT", "Sheet or photograph"), "Placed or not.")
         self.add(
-            QgsProcessingParameterFeatureSink("OUTPUT", "Map area", Qgis.ProcessingSourceType.VectorPolygon),
+            QgsProcessingParameterFeatureSink("OUTPUT", "Map area", POLYGONS),
             "One polygon, with 'source', 'found' and 'share', the part of the raster that it covers.",
         )
         self.addOutput(QgsProcessingOutputBoolean("FOUND", "A collar or border was found"))

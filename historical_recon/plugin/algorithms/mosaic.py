@@ -3,7 +3,6 @@ from pathlib import PurePath
 
 import numpy as np
 from qgis.core import (
-    Qgis,
     QgsCoordinateTransformContext,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterEnum,
@@ -23,7 +22,8 @@ from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
 from ..inputs import project_reprojector
-from ..raster_output import DOUBLE, GEOTIFF, GeoTiffDestination, GridChoice, declare_grid
+from ..kinds import DOUBLE, RASTERS
+from ..raster_output import GEOTIFF, GeoTiffDestination, GridChoice, declare_grid
 
 KINDS = ["auto", "maps", "photographs"]
 
@@ -41,7 +41,7 @@ class Mosaic(Algorithm):
 
     def declare(self) -> None:
         self.add(
-            QgsProcessingParameterMultipleLayers("INPUTS", "Sheets or photographs", Qgis.ProcessingSourceType.Raster),
+            QgsProcessingParameterMultipleLayers("INPUTS", "Sheets or photographs", RASTERS),
             "Georeferenced, in any CRSs and in any order.",
         )
         self.add(

@@ -18,7 +18,7 @@ from ...imagery.variety import pick_tiles
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
-from ..model_input import WHOLE
+from ..kinds import POLYGONS, WHOLE
 from ..photograph_input import PhotographInput, declare_photograph, declare_polygons
 from ..polygons import PolygonInput
 from ..styles import style_outline
@@ -49,7 +49,7 @@ class PickTiles(Algorithm):
         )
         declare_polygons(self, "AREAS", "Area of interest", "Tiles are picked on this ground alone.")
         self.add(
-            QgsProcessingParameterFeatureSink("OUTPUT", "Tiles to label", Qgis.ProcessingSourceType.VectorPolygon),
+            QgsProcessingParameterFeatureSink("OUTPUT", "Tiles to label", POLYGONS),
             "With 'rank', which is 1 for the most useful; 'built', the share that the starter model takes for "
             "buildings; and 'stands_for', the number of tiles like it.",
         )

@@ -19,7 +19,8 @@ from ..call import Call
 from ..epoch_years import EpochYears, declare_years
 from ..feedback import Feedback
 from ..finding_styles import style_categories
-from ..findings import LINES, Reports, declare_percentile, declare_reports
+from ..findings import Reports, declare_percentile, declare_reports
+from ..kinds import LINES
 from ..layer_lists import LineLayers, line_layers, reprojector_for
 from ..road_results import ResultLayer
 from ..table import INTEGER, REAL, TEXT, Column

@@ -19,7 +19,8 @@ from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
 from ..finding_styles import style_shares
-from ..findings import LINES, RASTERS, WHOLE, Reports, declare_reports
+from ..findings import Reports, declare_reports
+from ..kinds import LINES, RASTERS, WHOLE
 from ..layer_lists import reprojector_for
 from ..road_layer import RoadOptions, read_road_layer
 from ..table import REAL, Column

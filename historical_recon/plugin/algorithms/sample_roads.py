@@ -17,7 +17,8 @@ from ...roads.tags import TAG_FIELDS, read_tags
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
-from ..findings import LINES, WHOLE, declare_percentile
+from ..findings import declare_percentile
+from ..kinds import LINES, WHOLE
 from ..label_table import LABEL, SHAPE_KEY, STRATUM, STRATUM_SIZE
 from ..labelling_form import REVEALING, refuse_losing_labels, store_form, style_sample
 from ..road_results import ResultLayer

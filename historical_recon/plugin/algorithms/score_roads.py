@@ -6,6 +6,7 @@ from ..road_parameters import declare_scoring
 from ..road_scoring import RoadScoring
 from ..styles import style_scores
 from ..table import TEXT, Column
+from ..writing import write_outputs
 
 
 class ScoreRoads(Algorithm):
@@ -28,7 +29,9 @@ class ScoreRoads(Algorithm):
         def job(feedback: Feedback) -> Results:
             scored = scoring.score(feedback)
             scores = scored.scores
-            results = scoring.write(scored, [Column("status", TEXT, scores.status)], style_scores, feedback)
+            outputs = scoring.outputs(scored, [Column("status", TEXT, scores.status)], style_scores, feedback)
+            results: Results = write_outputs(outputs, feedback, feedback.stage(0.8, 1))
+            scoring.log(scores, feedback)
             log_kilometres(feedback, "Scored", scores.score >= 0, scores.length_m)
             log_statuses(feedback, scores.status, scores.length_m)
             return results

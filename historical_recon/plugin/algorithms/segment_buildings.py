@@ -23,10 +23,11 @@ from ...imagery.photograph import Photograph, View
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
+from ..kinds import DOUBLE, POLYGONS
 from ..model_input import ModelInput, declare_running, model_parameter, provenance_with
 from ..photograph_input import PhotographInput, declare_photograph, declare_polygons
 from ..polygons import PolygonInput
-from ..raster_output import DOUBLE, GEOTIFF, GeoTiffDestination
+from ..raster_output import GEOTIFF, GeoTiffDestination
 from ..styles import style_mask, style_outline, style_probability
 from ..table import REAL, Column, Table, features_of
 from ..writing import Output, write_outputs
@@ -78,9 +79,8 @@ class SegmentBuildings(Algorithm):
         declare_running(self)
         self.add(GeoTiffDestination("OUTPUT", "Buildings"), "1 is a building, 0 is none, and 255 is nodata.")
         self.add(GeoTiffDestination("PROBABILITY", "Probability", None, True, False), "From 0 to 1; -1 is nodata.")
-        polygons = Qgis.ProcessingSourceType.VectorPolygon
         self.add(
-            QgsProcessingParameterFeatureSink("FOOTPRINTS", "Footprints", polygons, None, True, True),
+            QgsProcessingParameterFeatureSink("FOOTPRINTS", "Footprints", POLYGONS, None, True, True),
             "With 'area_m2', and 'confidence', which is the mean probability.",
         )
         self.addOutput(QgsProcessingOutputNumber("BUILT_M2", "Built area (m²)"))

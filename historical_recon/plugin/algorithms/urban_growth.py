@@ -22,8 +22,9 @@ from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
 from ..finding_styles import style_growth
-from ..findings import DOUBLE, POLYGONS, Reports, declare_reports
+from ..findings import Reports, declare_reports
 from ..growth_log import log_periods
+from ..kinds import DOUBLE, POLYGONS
 from ..layer_lists import optional_polygons, reprojector_for
 from ..writing import Output
 from ..zone_layer import ZoneInput, hexagon_table, zone_table

@@ -28,7 +28,8 @@ from ...validation.buildings import NOT_COMPARED, Comparison, MaskReader, compar
 from ..algorithm import Algorithm, Job, Results
 from ..call import Call
 from ..feedback import Feedback
-from ..findings import DOUBLE, POLYGONS, RASTERS, Reports, declare_reports
+from ..findings import Reports, declare_reports
+from ..kinds import DOUBLE, POLYGONS, RASTERS
 from ..layer_lists import reprojector_for
 from ..photograph_input import declare_polygons
 from ..polygons import PolygonInput

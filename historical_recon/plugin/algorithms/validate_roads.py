@@ -10,7 +10,8 @@ from qgis.core import (
 
 from ..algorithm import Algorithm, Job
 from ..call import Call
-from ..findings import DOUBLE, LINES, RASTERS, TABLES, declare_percentile, declare_reports
+from ..findings import declare_percentile, declare_reports
+from ..kinds import DOUBLE, LINES, RASTERS, TABLES
 from ..layer_lists import LineLayers
 from ..road_validation import RoadValidation
 

@@ -1,0 +1,1 @@
+"""The command `historical-recon`. It runs outside QGIS, and is not part of the plugin's zip."""

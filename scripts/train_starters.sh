@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# The recipe of the starter models. Its argument is the data folder, with modern/train. It resumes if it is stopped.
+set -euo pipefail
+data=$(realpath "$1")
+cd "$(dirname "$0")/.."
+train() { scripts/training_python -m training "$@"; }
+
+scripts/starter_tiles.sh "$data" build/tiles
+train colorizer build/tiles/train --out build/runs/colorizer
+train segmenter build/tiles/train --out build/runs/segmenter --credit "Footprints © OpenStreetMap contributors, ODbL"
+for task in colorizer segmenter; do
+    train export "build/runs/$task" --half --out "training/starters/$task.safetensors"
+    train export "training/starters/$task.safetensors" --half --out "historical_recon/models/$task.onnx"
+done
