@@ -21,6 +21,13 @@ bench:
 	$(PYTHON) -m benchmarks.road_speed
 	$(PYTHON) -m benchmarks.road_accuracy
 	$(PYTHON) -m benchmarks.georeference
+	$(PYTHON) -m benchmarks.imagery_speed
+	$(PYTHON) -m benchmarks.imagery_accuracy
+	$(PYTHON) -m benchmarks.imagery_training
+	$(PYTHON) -m benchmarks.findings
+	$(PYTHON) -m benchmarks.growth_on_film
+	$(PYTHON) -m benchmarks.batch
+	$(PYTHON) -m benchmarks.every_algorithm
 
 zip:
 	$(PYTHON) -m scripts.make_zip

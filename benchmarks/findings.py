@@ -12,8 +12,12 @@ from .measuring import command, measure
 from .tables import heading, row
 
 
-def runs() -> Iterator[tuple[str, str, dict[str, object]]]:
-    roads, town = road_files(), town_files()
+Run = tuple[str, str, dict[str, object]]  # the algorithm, the work in words, and the parameters
+UNREPORTED = ("sampleroads", "builtupfraction")
+
+
+def finding_runs(sheets: int, footprints: int) -> Iterator[Run]:
+    roads, town = road_files(sheets), town_files(footprints)
     latest, result = roads.epochs[-1], FOLDER / "result.gpkg"
     with_fractions, periods = FOLDER / "with_fractions.gpkg", FOLDER / "periods.tif"
     yield "sampleroads", "100 of each stratum", {"INPUT": latest, "OUTPUT": result}
@@ -24,7 +28,7 @@ def runs() -> Iterator[tuple[str, str, dict[str, object]]]:
         {"INPUT": with_fractions, "LABEL_FIELD": "label", "LINES": roads.digitised, "MAPS": roads.sheets},
     )
     yield "roadchange", "Single dates", {"INPUTS": roads.epochs, "SINGLE_DATE": True, "OUTPUT": result}
-    yield "roadsensitivity", "16 sets, on 15,000 of the segments", {"ROADS": roads.roads, "MAPS": roads.sheets}
+    yield "roadsensitivity", "16 sets, on up to 15,000 segments", {"ROADS": roads.roads, "MAPS": roads.sheets}
     yield "datebuildings", "Masks alone", {"INPUTS": town.masks, "OUTPUT": periods}
     yield (
         "datebuildings",
@@ -42,10 +46,10 @@ def processor_seconds() -> float:
 
 def main(chosen: list[str]) -> None:
     heading("Whole processes", "Algorithm", "Work", "Time (s)", "CPU time (s)", "Peak memory (MB)", "Report (MB)")
-    for algorithm, work, inputs in runs():
+    for algorithm, work, inputs in finding_runs(40, 200_000):
         if chosen and algorithm not in chosen:
             continue
-        report, reports = FOLDER / f"{algorithm}.html", algorithm not in ("sampleroads", "builtupfraction")
+        report, reports = FOLDER / f"{algorithm}.html", algorithm not in UNREPORTED
         (FOLDER / "result.gpkg").unlink(missing_ok=True)
         outputs = {"REPORT": report, "METRICS": report.with_suffix(".json")} if reports else {}
         before = processor_seconds()

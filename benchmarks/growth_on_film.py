@@ -54,7 +54,8 @@ def verdict(period: dict[str, Any]) -> str:
 
 def main(town: str = "montbard") -> None:
     if not (source := SHARED / "data" / "film" / town).exists():
-        sys.exit(f"{source} is absent.")
+        print(f"{source} is absent, so growth on film is not measured.")
+        return
     (folder := SCRATCH / "film" / town).mkdir(parents=True, exist_ok=True)
     images = [Path(shutil.copyfile(image, folder / image.name)) for image in sorted(source.glob("*.tif"))]
     masks, zones = list(map(segmented, images)), source / "blocks.gpkg"

@@ -101,5 +101,7 @@ def colorizing() -> None:
 if __name__ == "__main__":
     gdal.UseExceptions()
     parts = {part.__name__: part for part in (finetuning, estates, colorizing)}
-    for chosen in sys.argv[1:] or parts:
+    if not DATA.exists():
+        print(f"{DATA} is absent, so training is not measured.")
+    for chosen in (sys.argv[1:] or parts) if DATA.exists() else ():
         parts[chosen]()

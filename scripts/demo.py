@@ -1,6 +1,7 @@
 """Run both jobs on a synthetic town, and leave a QGIS project with styled layers, the reports and a picture."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -33,13 +34,13 @@ class Demo:
         self.folder, self.project = folder, QgsProject()
         self.layers: dict[str, QgsMapLayer] = {}
 
-    def run(self, algorithm: str, inputs: dict[str, object], files: dict[str, str], shown: dict[str, str]) -> None:
+    def run(self, algorithm: str, inputs: Mapping[str, object], files: dict[str, str], shown: dict[str, str]) -> None:
         """`shown` outputs are loaded and styled, as after a dialog. The last lies on top."""
         import processing
 
         print(f"Running {algorithm}.", flush=True)
         context, feedback = QgsProcessingContext(), QgsProcessingFeedback()
-        parameters = inputs | {name: self.path(file) for name, file in files.items()}
+        parameters = dict(inputs) | {name: self.path(file) for name, file in files.items()}
         for name, file in shown.items():
             parameters[name] = QgsProcessingOutputLayerDefinition(self.path(file), self.project)
         processing.run(f"{PROVIDER}:{algorithm}", parameters, context=context, feedback=feedback)
@@ -101,7 +102,7 @@ def run_jobs(demo: Demo) -> None:
     demo.run("segmentbuildings", {"INPUT": path("photo_2020.tif")}, {"OUTPUT": "mask_2020.tif"}, {})
     masks = {"INPUTS": [path("mask_1950.tif"), path("mask_2020.tif")], "FOOTPRINTS": path("buildings_2020.gpkg")}
     demo.run("datebuildings", masks, {"REPORT": "building_dates.html"}, {"OUTPUT": "building_periods.tif"})
-    periods: dict[str, object] = {"INPUT": path("building_periods.tif")}
+    periods = {"INPUT": path("building_periods.tif")}
     demo.run("urbangrowth", periods, {"REPORT": "growth.html"}, {"OUTPUT": "growth.gpkg"})
 
 

@@ -34,10 +34,10 @@ def _values(parameter: QgsProcessingParameterDefinition) -> str:
     if kind == "enum":
         values = ", ".join(f"`{option}`" for option in parameter.options())
     elif kind == "number" and parameter.maximum() < 1e100:
-        values = f"{parameter.minimum():,.10g} to {parameter.maximum():,.10g}"
-    if default in (None, ""):
-        return values
-    return f"{values}; default `{f'{default:g}' if isinstance(default, float) else str(default).lower() if kind == 'boolean' else default}`"
+        values = f"{parameter.minimum():.10g} to {parameter.maximum():.10g}"
+    if isinstance(default, bool | float):
+        default = f"{default:g}" if kind == "number" else str(default).lower()
+    return values if default in (None, "", "TEMPORARY_OUTPUT") else f"{values}; default `{default}`"
 
 
 def _section(algorithm: QgsProcessingAlgorithm) -> Iterator[str]:
@@ -47,7 +47,8 @@ def _section(algorithm: QgsProcessingAlgorithm) -> Iterator[str]:
         for parameter in parameters:
             optional = parameter.flags() & Qgis.ProcessingParameterFlag.Optional or parameter.isDestination()
             bold = "**" * (not optional and parameter.defaultValue() is None)
-            yield f"| {bold}`{parameter.name()}`{bold} | {_values(parameter)} | {parameter.description()}. {parameter.help()} |"
+            meaning = f"{parameter.description()}. {parameter.help()}".strip()
+            yield f"| {bold}`{parameter.name()}`{bold} | {_values(parameter)} | {meaning} |"
         yield ""
     if results := [one for one in algorithm.outputDefinitions() if not algorithm.parameterDefinition(one.name())]:
         yield f"It also returns {', '.join(f'`{one.name()}`' for one in results)}.\n"

@@ -40,7 +40,7 @@ def _save_map(folder: Path, town: Town) -> None:
 
 
 def _save_photographs(folder: Path, town: Town) -> None:
-    corner = town.roads[town.built_up].mean(axis=(0, 1)).round(-1) + [-0.2 * PHOTO_M, 0.8 * PHOTO_M]
+    corner = town.roads[town.built_up].mean(axis=(0, 1)).round(-1) + PHOTO_M * np.array([-0.2, 0.8])
     old, today = (photograph_town(town, corner, PHOTO_M, today) for today in (False, True))
     west, north = ORIGIN + corner
     save_scan(folder / "photo_2020.tif", today.image, (west, 1, 0, north, 0, -1), crs().ExportToWkt())

@@ -11,6 +11,7 @@ import psutil
 import pytest
 from qgis.core import QgsVectorLayer
 
+from benchmarks.batch import kill_a_busy_worker
 from historical_recon.command.jobs import read_jobs
 from historical_recon.command.processing import Parameter, QgisProcess
 from historical_recon.errors import ReconError
@@ -81,19 +82,6 @@ def batch(folder, *arguments):
     return subprocess.Popen(command, cwd=folder, env={**os.environ, "PYTHONPATH": paths}, **pipes)
 
 
-def kill_a_busy_worker(process):
-    while process.poll() is None:
-        for child in psutil.Process(process.pid).children(recursive=True):
-            try:
-                if "run" in child.cmdline() and child.name() == "qgis_process":
-                    child.parent().kill()
-                    return child.kill()
-            except psutil.Error:
-                continue
-        time.sleep(0.05)
-    pytest.fail("No job ran.")
-
-
 def scores(path):
     return [road["score"] for road in QgsVectorLayer(str(path)).getFeatures()]
 
@@ -105,7 +93,7 @@ def test_a_batch_outlives_a_worker_and_a_bad_sheet_and_resumes(sample, tmp_path)
     (tmp_path / "jobs.csv").write_text("MAPS\n0.tif\n1.tif\n2.tif\n")
     arguments = ["scoreroads", "jobs.csv", f"ROADS={sample['ROADS']}", "METHOD=paper", COMMON[1], "--workers", "2"]
     first = batch(tmp_path, *arguments)
-    kill_a_busy_worker(first)
+    assert kill_a_busy_worker(first)
     said = first.communicate()[0]
     assert first.returncode == 1 and "1 failed" in said and "Traceback" not in said
     rows = list(csv.DictReader((tmp_path / "jobs.results.csv").read_text("utf-8-sig").splitlines()))

@@ -11,6 +11,7 @@ from ..errors import OutputError
 
 # Indexes and statistics of an earlier file would be wrong for the new one.
 STALE_SIDECARS = {".shp": (".qix", ".sbn", ".sbx", ".qpj", ".prj", ".cpg"), ".csv": (".csvt",), ".gml": (".gfs",)}
+LEAST_FREE_BYTES = 2**20
 STALE_ENDINGS = (".aux.xml", ".ovr", ".msk")
 
 
@@ -42,6 +43,8 @@ def check_writable(target: Path) -> None:
             )
         if target.exists() and not os.access(target, os.W_OK):
             raise OutputError(f"'{target}' is read-only and cannot be written: choose another name.")
+        if shutil.disk_usage(target.parent).free < LEAST_FREE_BYTES:
+            raise OutputError(f"'{target}' cannot be written, as its disk is full: make room, or choose another disk.")
     with staged(target):
         pass
 

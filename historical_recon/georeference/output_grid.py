@@ -9,7 +9,7 @@ from ..geo.grid import Grid
 from ..geo.ground import ground_matrices
 
 MOST_ENLARGEMENT = 400  # in pixels, beyond which a size is a slip of the hand
-ALWAYS_ALLOWED_PIXELS = 10**8
+ALWAYS_ALLOWED_PIXELS, MOST_PIXELS = 10**8, 5 * 10**10
 TRUE_SCALE = 0.005  # a CRS this near to ground metres, as UTM and national grids are, gets round pixel sizes
 
 
@@ -22,6 +22,11 @@ def grid_over(places: Floats, model: Grid, source_pixels: float) -> Grid:
         raise InputError(
             f"The output would have {width:,.0f} by {height:,.0f} pixels, far more than its source: "
             "choose a larger pixel size, or check the placement."
+        )
+    if width * height > MOST_PIXELS:
+        raise InputError(
+            f"The output would have {width:,.0f} by {height:,.0f} pixels, and the limit is {MOST_PIXELS / 1e9:.0f} "
+            "billion: choose a larger pixel size, or work in parts."
         )
     (x, y), terms = model.to_map(low).tolist(), model.geotransform
     return Grid(int(width), int(height), (x, terms[1], terms[2], y, terms[4], terms[5]), model.crs)

@@ -80,7 +80,7 @@ def predict(
         return np.concatenate([said, (valid & wanted)[None]])
 
     layout, counted = Layout(gdal.GDT_Byte, (gdal.GCI_Undefined,) * packing.bands), False
-    with staged(beside.with_name("answer.tif")) as path:
+    with staged(beside) as path:
         with (
             open_geotiff(path, grid, layout, compressed=False, nodata=packing.nodata) as write,
             closing(rendered(answer, tiling.windows(), progress, TILES_AT_ONCE)) as answers,

@@ -61,7 +61,7 @@ def _open_on(path: Path, device: str) -> Loaded:
     if device == ON_GPU and loaded.provider != CUDA:
         raise SetupError(
             "The GPU was asked for, but CUDA does not run here: set DEVICE to auto, or run 'Install dependencies' "
-            "with the GPU option and then 'Check the set-up'."
+            "with the GPU option and then 'Check setup'."
         )
     return loaded
 
