@@ -65,7 +65,9 @@ def main() -> None:
     same, single_seconds = 0, 0.0
     for sheet, roads in pairs[:CORRUPT] + pairs[CORRUPT + 1 :]:
         single = FOLDER / sheet.with_suffix(".gpkg").name
-        single_seconds += measure(command("reconstructroads", ROADS=roads, MAPS=sheet, METHOD="paper", OUTPUT=single)).seconds
+        single_seconds += measure(
+            command("reconstructroads", ROADS=roads, MAPS=sheet, METHOD="paper", OUTPUT=single)
+        ).seconds
         same += features(single) == features(FOLDER / "paper" / single.name)
     print(f"{statuses.count('done')} done and {statuses.count('failed')} failed; {same} are the same as single runs.")
     print(f"The batch took {seconds:.0f} s, and the single runs in turn {single_seconds:.0f} s.")

@@ -15,7 +15,7 @@ from scripts.standalone import start_qgis
 
 from .finding_workloads import FOLDER as FINDINGS
 from .findings import UNREPORTED, Run, finding_runs
-from .imagery_speed import FOLDER as IMAGERY
+from .imagery_running import FOLDER as IMAGERY
 from .imagery_speed import photograph
 from .measuring import SCRATCH, command, measure
 from .tables import heading, row
@@ -81,7 +81,14 @@ def main(chosen: list[str]) -> None:
             if algorithm in (chosen or [algorithm]):
                 cells = [measure(command(algorithm, **inputs)), f"{seconds_in_this_process(algorithm, inputs):.1f} s"]
                 rows.setdefault(f"`{algorithm}`{', ' * bool(words)}{words}", []).extend(cells)
-    heading("Every algorithm", "Algorithm", "Usual: `qgis_process`", "`processing.run`", "Ten times: `qgis_process`", "`processing.run`")
+    heading(
+        "Every algorithm",
+        "Algorithm",
+        "Usual: `qgis_process`",
+        "`processing.run`",
+        "Ten times: `qgis_process`",
+        "`processing.run`",
+    )
     for name, cells in rows.items():
         row(name, *cells)
     loads = sorted(float(subprocess.run([sys.executable, "-c", LOADING], capture_output=True).stdout) for _ in range(5))

@@ -52,7 +52,13 @@ def _field(seed: int, columns: int, rows: int, wavelength: float) -> Floats:
 def road_files(sheets: int) -> RoadFiles:
     """Each epoch has the roads of the one before and some more, with scores that are wrong one time in ten."""
     work, folder = many_sheets(sheets), FOLDER / f"{sheets}_sheets"
-    files = RoadFiles(work.roads, work.sheets, [folder / f"roads_{year}.gpkg" for year in YEARS], folder / "digitised.gpkg", folder / "built_up.tif")
+    files = RoadFiles(
+        work.roads,
+        work.sheets,
+        [folder / f"roads_{year}.gpkg" for year in YEARS],
+        folder / "digitised.gpkg",
+        folder / "built_up.tif",
+    )
     if files.built_up.exists():
         return files
     folder.mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,6 @@ from .finding_workloads import FOLDER, road_files, town_files
 from .measuring import command, measure
 from .tables import heading, row
 
-
 Run = tuple[str, str, dict[str, object]]  # the algorithm, the work in words, and the parameters
 UNREPORTED = ("sampleroads", "builtupfraction")
 

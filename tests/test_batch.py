@@ -4,10 +4,8 @@ import csv
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-import psutil
 import pytest
 from qgis.core import QgsVectorLayer
 

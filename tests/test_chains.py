@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from qgis.core import QgsApplication, QgsProcessingFeedback, QgsProcessingModelAlgorithm, QgsProject
 
-from historical_recon.plugin.algorithms import copy_chain
 from historical_recon.plugin.chains.chain import Builder
 from historical_recon.plugin.chains.ready import CHAINS
+from historical_recon.plugin.jobs import copy_chain
 from historical_recon.setup.store import Store
 from scripts import demo
 

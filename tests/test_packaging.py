@@ -73,3 +73,10 @@ def test_install_puts_the_zips_files_in_a_profile_and_enables_them(tmp_path):
 def test_the_zip_and_the_starter_models_are_small_enough(tmp_path):
     assert make_zip(tmp_path).stat().st_size <= 25_000_000
     assert sum(path.stat().st_size for path in STARTERS.values()) <= 20_000_000
+
+
+def test_loading_the_plugin_imports_no_algorithms_work():
+    script = "import sys, historical_recon.plugin.lifecycle; print(*sys.modules)"
+    loaded = command(sys.executable, "-c", script, cwd=ROOT).stdout.split()
+    assert "historical_recon.plugin.provider" in loaded
+    assert not [name for name in loaded if name.startswith(("historical_recon.plugin.jobs", "historical_recon.report"))]

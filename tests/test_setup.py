@@ -9,7 +9,7 @@ import pytest
 import tomllib
 
 from historical_recon.errors import SetupError
-from historical_recon.plugin.algorithms import install_dependencies
+from historical_recon.plugin.jobs import install_dependencies
 from historical_recon.setup import installer
 from historical_recon.setup.packages import PACKAGES, Package
 from historical_recon.setup.store import Store

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
@@ -38,7 +39,8 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def capture(self, call: Call) -> Job:
         """On QGIS's main thread: take hold of the layers, and return the work to do in the background."""
-        raise NotImplementedError
+        module = type(self).__module__.rpartition(".")[2]
+        return importlib.import_module(f".jobs.{module}", __package__).capture(call)
 
     def add(self, parameter: QgsProcessingParameterDefinition, help_text: str, advanced: bool = False) -> None:
         parameter.setHelp(help_text)

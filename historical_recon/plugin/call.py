@@ -230,7 +230,8 @@ class Call:
             except ReconError as error:
                 return str(error)
             if definition.type() in ("number", "distance"):
-                return f"{name} is '{value}': give a number from {definition.minimum():.10g} to {definition.maximum():.10g}."
+                least, most = definition.minimum(), definition.maximum()
+                return f"{name} is '{value}': give a number from {least:.10g} to {most:.10g}."
             if definition.type() == "enum":
                 return f"{name} is '{value}': choose one of {', '.join(definition.options())}."
         return None

@@ -7,10 +7,6 @@ import numpy as np
 from qgis.core import (
     Qgis,
     QgsFeature,
-    QgsProcessingParameterCrs,
-    QgsProcessingParameterEnum,
-    QgsProcessingParameterFeatureSource,
-    QgsProcessingParameterFile,
 )
 
 from ..errors import InputError
@@ -19,39 +15,12 @@ from ..geo.raster import Scan
 from ..georeference.point_files import read_point_file
 from ..georeference.point_tables import find_columns, points_of_table
 from ..georeference.points import ControlPoints
-from ..georeference.scan_positions import UNITS, embedded_points, locate
-from .algorithm import Algorithm
+from ..georeference.scan_positions import embedded_points, locate
 from .call import Call
 from .feedback import Feedback
 from .inputs import VectorInput, plain, wkt_of
 
-FILE_FILTER = "Control points (*.points *.csv *.tsv *.txt *.json *.gpkg *.shp *.geojson);;All files (*.*)"
 LAYER_SUFFIXES = (".gpkg", ".shp", ".geojson", ".fgb", ".sqlite", ".gml", ".kml")
-
-
-def declare_points(algorithm: Algorithm, title: str, help_text: str) -> None:
-    algorithm.add(
-        QgsProcessingParameterFile("GCPS", title, optional=True, fileFilter=FILE_FILTER),
-        f"{help_text} QGIS .points, CSV or TSV, an ArcGIS link table, an Allmaps annotation, or a point layer's file.",
-    )
-    algorithm.add(
-        QgsProcessingParameterFeatureSource(
-            "GCP_LAYER", "Or a layer of points", [Qgis.ProcessingSourceType.VectorPoint], optional=True
-        ),
-        "Each point is a place on the ground. Fields such as 'col' and 'row' give its place on the scan.",
-    )
-    algorithm.add(
-        QgsProcessingParameterCrs("CRS", "CRS of the points", optional=True),
-        "Needed only if the file does not state one.",
-    )
-    algorithm.add(
-        QgsProcessingParameterEnum(
-            "SOURCE_UNITS", "Units of scan positions", UNITS, False, UNITS[0], usesStaticStrings=True
-        ),
-        "Needed only if a message says that the positions can be read in more than one way. 'map' is the map units of "
-        "a scan that is already placed, and 'map_unrotated' the same as QGIS's Georeferencer converts them.",
-        advanced=True,
-    )
 
 
 class PointsInput:

@@ -2,30 +2,14 @@
 
 from collections.abc import Sequence
 
-from qgis.core import QgsProcessingParameterFeatureSource, QgsProcessingParameterString
-
 from ..errors import InputError
 from ..growth.years import Named, in_order, listed_years, tabled_years, year_in_name
 from ..progress import SILENT
-from .algorithm import Algorithm
 from .call import Call
 from .feedback import Feedback
-from .kinds import TABLES
 from .spreadsheet import Spreadsheet, heading_key
 
 YEAR_HEADINGS, NAME_HEADINGS = ("year", "date", "epoch"), ("file", "filename", "path", "layer", "input", "name")
-
-
-def declare_years(algorithm: Algorithm) -> None:
-    algorithm.add(
-        QgsProcessingParameterString("YEARS", "Their years", optional=True),
-        "In the inputs' order, such as 1954, 1968, 1990. If empty, they are read from the inputs' names.",
-    )
-    algorithm.add(
-        QgsProcessingParameterFeatureSource("YEAR_TABLE", "Table of years", [TABLES], optional=True),
-        "Instead of the list: a column 'year', and a column with each input's file or layer name.",
-        advanced=True,
-    )
 
 
 class EpochYears:

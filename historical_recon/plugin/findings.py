@@ -4,44 +4,19 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from qgis.core import QgsProcessingParameterFileDestination, QgsProcessingParameterNumber
-
 from ..geo.staging import publish, staged
 from ..progress import Progress, Stage
 from ..report.page import figures_json
-from ..roads.strata import USUAL_PERCENTILE
 from ..setup.packages import require
 from ..validation.accuracy import Figures
-from .algorithm import Algorithm, Results
+from .algorithm import Results
 from .call import Call
 from .destination import FileDestination
 from .feedback import Feedback
-from .kinds import DOUBLE
 from .writing import Output, write_outputs
 
 SUFFIXES = {"REPORT": (".html", ".htm"), "METRICS": (".json",)}
 Page = Callable[[str, Progress], str]  # of the provenance
-
-
-def declare_reports(algorithm: Algorithm, by_default: bool = True) -> None:
-    algorithm.add(
-        QgsProcessingParameterFileDestination("REPORT", "Report", "HTML files (*.html)", None, True, by_default),
-        "One file with a summary, charts, maps and the method.",
-    )
-    algorithm.add(
-        QgsProcessingParameterFileDestination("METRICS", "Figures", "JSON files (*.json)", None, True, False),
-        "The report's figures, for scripts.",
-    )
-
-
-def declare_percentile(algorithm: Algorithm) -> None:
-    algorithm.add(
-        QgsProcessingParameterNumber(
-            "PERCENTILE", "Long roads from percentile", DOUBLE, USUAL_PERCENTILE, False, 1, 99
-        ),
-        "Segments from this percentile of length up are long, and stand for rural roads.",
-        advanced=True,
-    )
 
 
 class Reports:

@@ -5,9 +5,7 @@ import re
 from qgis.core import (
     Qgis,
     QgsMapLayer,
-    QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
-    QgsProcessingParameterMultipleLayers,
     QgsRasterLayer,
 )
 
@@ -18,17 +16,6 @@ from ..growth.years import Named
 from .call import Call
 from .destination import MAKERS_MARK
 from .inputs import VectorInput, origin_of, project_reprojector, wkt_of
-from .kinds import LINES
-
-
-class LineLayers(QgsProcessingParameterMultipleLayers):
-    """Leaves the checking to `line_layers`, which can name the layer that is wrong."""
-
-    def __init__(self, name: str, title: str, optional: bool = False) -> None:
-        super().__init__(name, title, LINES, optional=optional)
-
-    def checkValueIsAcceptable(self, value: object, context: QgsProcessingContext | None = None) -> bool:
-        return bool(value or super().checkValueIsAcceptable(value, context))
 
 
 def layer_behind(call: Call, name: str, value: object) -> QgsMapLayer | None:

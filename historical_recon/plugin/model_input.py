@@ -1,35 +1,9 @@
 """The parameters by which an algorithm chooses and runs a model."""
 
-from qgis.core import QgsProcessingParameterEnum, QgsProcessingParameterFile, QgsProcessingParameterNumber
-
 from ..imagery.engine import Options
-from ..imagery.models import DEVICES, Loaded, load_model
-from .algorithm import Algorithm
+from ..imagery.models import Loaded, load_model
 from .call import Call
 from .feedback import Feedback
-from .kinds import WHOLE
-
-
-def model_parameter(name: str, title: str) -> QgsProcessingParameterFile:
-    return QgsProcessingParameterFile(name, title, optional=True, fileFilter="ONNX models (*.onnx)")
-
-
-def declare_running(algorithm: Algorithm) -> None:
-    algorithm.add(
-        QgsProcessingParameterEnum("DEVICE", "Run on", list(DEVICES), False, DEVICES[0], usesStaticStrings=True),
-        "'auto' takes an NVIDIA GPU if one works. With 'gpu', having none is an error.",
-        advanced=True,
-    )
-    algorithm.add(
-        QgsProcessingParameterNumber("TILE_SIZE", "Tile size (pixels)", WHOLE, None, True, 128, 2048),
-        "If empty, the model's own. It is rounded to a multiple of 32. The paper's is 512.",
-        advanced=True,
-    )
-    algorithm.add(
-        QgsProcessingParameterNumber("OVERLAP", "Overlap of tiles (pixels)", WHOLE, None, True, 32, 1024),
-        "If empty, the model's own. The paper's is 128.",
-        advanced=True,
-    )
 
 
 class ModelInput:

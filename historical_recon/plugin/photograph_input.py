@@ -4,34 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from qgis.core import (
-    QgsProcessingParameterBoolean,
-    QgsProcessingParameterFeatureSource,
-    QgsProcessingParameterRasterLayer,
-)
-
 from ..imagery.photograph import Photograph, open_photograph
 from ..progress import Progress
-from .algorithm import Algorithm
 from .call import Call
 from .feedback import Feedback
-from .kinds import POLYGONS
-
-
-def declare_photograph(algorithm: Algorithm) -> None:
-    algorithm.add(
-        QgsProcessingParameterRasterLayer("INPUT", "Photograph"),
-        "Georeferenced, grey or in colour, in any CRS and at any resolution.",
-    )
-    algorithm.add(
-        QgsProcessingParameterBoolean("CUT_BORDER", "Leave out the film's dark border", True),
-        "The log says when one is found.",
-        advanced=True,
-    )
-
-
-def declare_polygons(algorithm: Algorithm, name: str, title: str, help_text: str) -> None:
-    algorithm.add(QgsProcessingParameterFeatureSource(name, title, [POLYGONS], optional=True), help_text)
 
 
 class PhotographInput:

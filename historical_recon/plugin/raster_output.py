@@ -2,63 +2,13 @@
 
 from pathlib import PurePath
 
-from qgis.core import (
-    QgsProcessingParameterBoolean,
-    QgsProcessingParameterCrs,
-    QgsProcessingParameterEnum,
-    QgsProcessingParameterNumber,
-    QgsProcessingParameterRasterDestination,
-    QgsProcessingParameterRasterLayer,
-)
-
 from ..arrays import Floats
 from ..errors import InputError
 from ..geo.crs import same_crs
 from ..geo.grid import Grid
 from ..geo.raster import Raster
-from ..geo.resampling import KERNEL_RADII
 from ..georeference.output_grid import grid_over, north_up, with_pixel_size
-from .algorithm import Algorithm
 from .call import Call
-from .kinds import DOUBLE
-
-RESAMPLINGS = list(KERNEL_RADII)
-GEOTIFF = (".tif", ".tiff")
-
-
-def declare_grid(algorithm: Algorithm, usual_crs: str, usual_size: str) -> None:
-    add = algorithm.add
-    add(QgsProcessingParameterCrs("TARGET_CRS", "Target CRS", optional=True), f"If empty, {usual_crs}.")
-    add(
-        QgsProcessingParameterNumber("PIXEL_SIZE", "Pixel size (m)", DOUBLE, None, True, 0.001, 1_000_000),
-        f"Metres on the ground, whatever the CRS. If empty, {usual_size}.",
-    )
-    add(
-        QgsProcessingParameterEnum(
-            "RESAMPLING", "Resampling", RESAMPLINGS, False, RESAMPLINGS[0], usesStaticStrings=True
-        ),
-        "'cubic' is bicubic. 'nearest' blends no values.",
-    )
-    add(
-        QgsProcessingParameterRasterLayer("SNAP_TO", "Snap to the grid of", optional=True),
-        "The output takes this raster's CRS and pixel size, and its pixels line up with it.",
-    )
-    add(
-        QgsProcessingParameterBoolean("SAME_EXTENT", "Also take that raster's extent", False),
-        "The two then match pixel for pixel.",
-        advanced=True,
-    )
-
-
-class GeoTiffDestination(QgsProcessingParameterRasterDestination):
-    def clone(self) -> "GeoTiffDestination":
-        return GeoTiffDestination(self)
-
-    def defaultFileExtension(self) -> str:
-        return "tif"
-
-    def supportedOutputRasterLayerExtensions(self) -> list[str]:
-        return [suffix[1:] for suffix in GEOTIFF]
 
 
 class GridChoice:

@@ -10,7 +10,7 @@ from qgis.core import (
     QgsProcessingParameterNumber,
 )
 
-from ..roads.indicator import PaperMethod
+from ..roads.indicator import FEWEST_SAMPLES, PaperMethod
 from .algorithm import Algorithm
 from .kinds import DOUBLE, LINES, POLYGONS, RASTERS, WHOLE
 
@@ -75,7 +75,15 @@ def declare_scoring(algorithm: Algorithm, output_title: str, output_help: str) -
             10_000,
             "Half lies on each side of the road.",
         ),
-        ("SAMPLES", "Samples per cross-section", WHOLE, paper.samples, 4, 1000, "The width of the axial image."),
+        (
+            "SAMPLES",
+            "Samples per cross-section",
+            WHOLE,
+            paper.samples,
+            FEWEST_SAMPLES,
+            1000,
+            "The width of the axial image.",
+        ),
         ("AXIAL_HEIGHT", "Axial image height", WHOLE, paper.axial_height, 1, 1000, "It scales all scores alike."),
     ):
         number = QgsProcessingParameterNumber(name, title, kind, default, minValue=least, maxValue=most)

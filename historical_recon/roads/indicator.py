@@ -12,6 +12,8 @@ from .evidence import Case, Evidence
 
 SAMPLES_PER_BATCH = 500_000
 
+FEWEST_SAMPLES = 4
+
 
 def gradient_areas(axial_rows: Floats) -> Floats:
     """Per row, the trapezoid area under the absolute second difference; NaN for a row with a gap."""

@@ -3,7 +3,6 @@
 Each installation gets a numbered folder of its own, since Windows cannot replace a library that is loaded.
 """
 
-import importlib
 import shutil
 import sys
 import sysconfig
@@ -34,7 +33,6 @@ class Store:
     def activate(self) -> None:
         """Put the newest installation last on the path, where it can shadow nothing."""
         sys.path[:] = [*self.host_path(), *map(str, self.installations()[-1:])]
-        importlib.invalidate_caches()
 
     def adopt(self, folder: Path) -> Path:
         """Make a finished download the newest installation, and delete the earlier ones that are not in use."""

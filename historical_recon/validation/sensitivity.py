@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Flags, Floats
 from ..progress import Progress
 from ..roads.clustering import split_by_ckmeans
-from ..roads.indicator import PaperMethod
+from ..roads.indicator import FEWEST_SAMPLES, PaperMethod
 from ..roads.results import Segments
 from ..roads.scoring import Atlas, Roads, score_by_each
 from ..roads.sheets import Sheet
@@ -18,7 +18,6 @@ from ..setup.packages import require
 from .accuracy import Figures, accuracy, ratio
 
 PUBLISHED = PaperMethod()
-FEWEST_SAMPLES = 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,1 +1,1 @@
-"""One thin file per algorithm: it declares, checks and delegates."""
+"""Each algorithm's description and parameters. Its work is in the module of the same name in `jobs`."""

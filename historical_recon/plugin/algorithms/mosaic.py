@@ -1,29 +1,13 @@
-from collections import Counter
-from pathlib import PurePath
-
-import numpy as np
 from qgis.core import (
-    QgsCoordinateTransformContext,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterEnum,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
 )
 
-from ...geo.crs import same_crs
-from ...geo.ground import pixel_metres
-from ...geo.raster import Raster
-from ...geo.staging import publish, staged
-from ...georeference.mosaic import Blending, usual_feather_m, write_mosaic
-from ...georeference.output_grid import rounded_size
-from ...georeference.pieces import hidden_pieces, read_piece
-from ...progress import map_in_threads
-from ..algorithm import Algorithm, Job, Results
-from ..call import Call
-from ..feedback import Feedback
-from ..inputs import project_reprojector
+from ..algorithm import Algorithm
 from ..kinds import DOUBLE, RASTERS
-from ..raster_output import GEOTIFF, GeoTiffDestination, GridChoice, declare_grid
+from ..parameters import GeoTiffDestination, declare_grid
 
 KINDS = ["auto", "maps", "photographs"]
 
@@ -64,49 +48,3 @@ class Mosaic(Algorithm):
             advanced=True,
         )
         self.add(GeoTiffDestination("OUTPUT", "Mosaic"), "A tiled, compressed GeoTIFF: 8-bit, grey or RGB.")
-
-    def capture(self, call: Call) -> Job:
-        sources, choice = sorted(set(call.rasters("INPUTS")), key=repr), GridChoice(call)
-        kind, cut, match_tones = call.choice("KIND"), call.flag("CUT"), call.flag("MATCH_TONES")
-        feather_m = call.number("FEATHER") if call.given("FEATHER") else None
-        operations = QgsCoordinateTransformContext(call.context.transformContext())
-        output = call.file_destination("OUTPUT", *GEOTIFF)
-
-        def job(feedback: Feedback) -> Results:
-            grids = [Raster(source).grid for source in sources]
-            crs = choice.crs or Counter(grid.crs for grid in grids).most_common(1)[0][0]
-            reprojector = project_reprojector(operations, crs, [grid.crs for grid in grids])
-            pieces = map_in_threads(
-                lambda source, progress: read_piece(source, cut, crs, reprojector, progress),
-                sources,
-                feedback.stage(0, 0.15),
-            )
-            on_paper = np.mean([piece.looks_like_paper for piece in pieces]) >= 0.5
-            maps = on_paper if kind == "auto" else kind == "maps"
-            usual_feather = 0 if maps else usual_feather_m(pieces)
-            blending = Blending(usual_feather if feather_m is None else feather_m, match_tones and not maps)
-            cut_count = sum(piece.area is not None for piece in pieces)
-            feedback.info(
-                f"Joining {len(pieces)} as {'maps' if maps else 'photographs'} (KIND), with a feather of "
-                f"{blending.feather_m:,.0f} m. A collar or border is cut off {cut_count}."
-            )
-            if any(Raster(source).layout.is_richer_than_picture for source in sources):
-                feedback.warn("The mosaic is 8-bit grey or RGB, so the inputs' further bits and bands are not in it.")
-            for piece in hidden_pieces(pieces, reprojector):
-                feedback.warn(
-                    f"'{PurePath(piece.source.path).name}' lies within other inputs, which hide it: "
-                    "leave it out, or keep it as a layer of its own."
-                )
-            sharpest = min(grids, key=pixel_metres)
-            keeps_grid = not sharpest.is_rotated and same_crs(sharpest.crs, crs)
-            usual = sharpest if keeps_grid else rounded_size(pixel_metres(sharpest))
-            outlines = np.concatenate([piece.outline for piece in pieces])
-            grid = choice.grid(outlines, crs, usual, sum(grid.size.prod() for grid in grids))
-            with staged(output.path) as draft:
-                stage = feedback.stage(0.15, 1)
-                write_mosaic(pieces, grid, blending, choice.resampling, reprojector, draft, output.provenance, stage)
-                publish(draft, output.path)
-            output.load_raster_on_completion(feedback.context)
-            return {"OUTPUT": str(output.path)}
-
-        return job

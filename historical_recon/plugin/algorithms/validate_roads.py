@@ -8,12 +8,9 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ..algorithm import Algorithm, Job
-from ..call import Call
-from ..findings import declare_percentile, declare_reports
+from ..algorithm import Algorithm
 from ..kinds import DOUBLE, LINES, RASTERS, TABLES
-from ..layer_lists import LineLayers
-from ..road_validation import RoadValidation
+from ..parameters import LineLayers, declare_percentile, declare_reports
 
 
 class ValidateRoads(Algorithm):
@@ -86,6 +83,3 @@ class ValidateRoads(Algorithm):
         )
         self.addOutput(QgsProcessingOutputNumber("F1", "F1"))
         self.addOutput(QgsProcessingOutputNumber("AUC", "AUC"))
-
-    def capture(self, call: Call) -> Job:
-        return RoadValidation(call).run
