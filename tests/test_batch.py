@@ -35,7 +35,7 @@ def jobs_of(tmp_path, content, settings=COMMON):
     [
         "MAPS,SPACING\nold maps/Évreux.tif,12.5\nb.tif,\n",
         "\ufeffSheets of 1890\r\n\r\nmaps; Spacing;\r\nold maps/Évreux.tif; 12,5;\r\n;;\r\nb.tif\r\n",
-        'SPACING\tMAPS\n12.5\t"old maps/Évreux.tif"\n# later\n\tb.tif'.encode("utf-16"),
+        'SPACING\tMAPS\n12.5\t"old maps/Évreux.tif"\n\tb.tif'.encode("utf-16"),
     ],
 )
 def test_tables_as_people_save_them(tmp_path, content):
@@ -50,7 +50,7 @@ def test_lists_own_columns_and_cells_that_win(tmp_path):
         tmp_path, "Year,MAPS,MAPS,ROADS\n1893,a.tif,b.tif,own.gpkg", ["ROADS=all.gpkg", "OUTPUT={year}.gpkg"]
     )
     assert job == {"ROADS": "own.gpkg", "MAPS": ["a.tif", "b.tif"], "OUTPUT": "1893.gpkg"}
-    assert jobs_of(tmp_path, "MAPS\nTroy, NY.tif")[0]["MAPS"] == ["Troy, NY.tif"]
+    assert jobs_of(tmp_path, "MAPS\n#12 Troy, NY.tif")[0]["MAPS"] == ["#12 Troy, NY.tif"]
 
 
 @pytest.mark.parametrize(
@@ -62,6 +62,7 @@ def test_lists_own_columns_and_cells_that_win(tmp_path):
         ("MAPS\nÉvreux.tif".encode("cp1252"), COMMON, "not UTF-8"),
         ("MAPS\n1890/a.tif\n1920/a.tif", COMMON, "Rows 1 and 2 of 'jobs.csv' would both write"),
         ("MAPS\na.tif", ["ROADS=r.gpkg", "OUTPUT=r.gpkg|layername=old"], "would write the input"),
+        ("MAPS\na.tif", ["ROADS=r.gpkg", "OUTPUT=out/{MAPS}"], "with its ending"),
         ("MAPS\na.tif", COMMON[:1], "no output is named"),
         ("MAPS\na.tif", COMMON[1:], "ROADS is missing"),
         ("MAPS\na.tif", [*COMMON, "SPACING={step}"], "no such column"),

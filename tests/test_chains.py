@@ -46,7 +46,7 @@ def test_a_chain_gives_what_its_steps_give(scan, tmp_path):
     kilometres = stepwise.results["HISTORICAL_KM"]
     assert json.loads((tmp_path / "m.json").read_text())["historical_km"] == pytest.approx(kilometres)
     assert f"the map draws {kilometres:,.1f} km" in (tmp_path / "roads.html").read_text()
-    assert "accuracy_report" not in chained.results
+    assert set(stepwise["sheet"]) == {"scan"} and "accuracy_report" not in chained.results
 
 
 def test_a_failed_step_says_why(scan, tmp_path):

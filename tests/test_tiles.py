@@ -93,3 +93,8 @@ def test_picked_tiles_show_each_kind_of_ground(tmp_path):
     assert picked["rank"] == [1, 2, 3] and sorted(picked["stands_for"]) == [1, 2, 33]
     assert "only 4 different" in run("picktiles", INPUT=path, SIZE=384).log
     assert "No tile of" in refusal("picktiles", INPUT=path, SIZE=1000)
+
+
+def test_every_photograph_gets_the_same_pixels_so_that_held_out_ground_agrees(tmp_path):
+    run("exporttiles", INPUT=save_photograph(tmp_path / "a.tif", IMAGE, 1.01), OUTPUT=tmp_path / "tiles")
+    assert {read_raster(tile)[2].geotransform[1] for tile in (tmp_path / "tiles/images").glob("*.tif")} == {1}

@@ -44,9 +44,9 @@ def logged(run, name):
     ]
 
 
-def save_geotiff(path, values, west, north, pixel=1.0):
+def save_geotiff(path, values, west, north, pixel=1.0, more_tags=()):
     path.parent.mkdir(parents=True, exist_ok=True)
-    tags = [(33550, "d", 3, (pixel, pixel, 0)), (33922, "d", 6, (0, 0, 0, west, north, 0))]
+    tags = [(33550, "d", 3, (pixel, pixel, 0)), (33922, "d", 6, (0, 0, 0, west, north, 0)), *more_tags]
     tifffile.imwrite(
         path, values, extratags=tags, photometric="minisblack", planarconfig="contig" if values.ndim > 2 else None
     )

@@ -53,6 +53,21 @@ def test_pictures_from_a_paint_program(tmp_path):
         mask = Image.fromarray(TRUTH.built).convert("RGB" if mode == "P" else mode)
         (mask.quantize(2) if mode == "P" else mask).save(tmp_path / "Masks/town.png")
         assert np.array_equal(scenes_of(tmp_path)[0].read(0, 0, 512)[..., 3], TRUTH.built), mode
+    indexed = Image.fromarray(TRUTH.built.astype(np.uint8))
+    indexed.putpalette([0, 0, 0, 128, 0, 0])
+    indexed.save(tmp_path / "Masks/town.png")
+    assert np.array_equal(scenes_of(tmp_path)[0].read(0, 0, 512)[..., 3], TRUTH.built)
+
+
+def test_linked_folders_count(tiles, tmp_path):
+    (tmp_path / "linked").symlink_to(tiles)
+    assert np.array_equal(whole(*scenes_of(tmp_path))[..., 3], TRUTH.built)
+
+
+@pytest.mark.parametrize(("key", "code"), [(1024, 2), (3072, 3857), (3076, 9002)])
+def test_tiles_that_are_not_in_metres(tmp_path, key, code):
+    save_geotiff(tmp_path / "images/a.tif", TRUTH.image, 2, 48, 1, [(34735, "H", 8, (1, 1, 0, 1, key, 0, 1, code))])
+    assert "not in metres" in refusal("colorizer", tmp_path, "--out", tmp_path / "run")
 
 
 @pytest.mark.parametrize(("building", "unlabelled"), [(255, 128), (1, 255)])
@@ -69,6 +84,8 @@ def cut_short(path):
 
 
 FAULTS = {
+    "on other ground": lambda folder: save_geotiff(folder / "masks/r0_c256.tif", np.zeros((256, 256), np.uint8), 0, 0),
+    "may be damaged": lambda folder: (folder / "images/r0_c256.tif").write_bytes(b"II*\0\x08"),
     "has no mask": lambda folder: (folder / "masks/r0_c256.tif").unlink(),
     "has no image": lambda folder: (folder / "images/r0_c256.tif").unlink(),
     "damaged or cut short": lambda folder: cut_short(folder / "images/r0_c256.tif"),
@@ -143,7 +160,7 @@ def test_flairs_test_set_is_not_trained_on(tmp_path):
         1,
     )
     assert [scene.name for scene in scenes_of(tmp_path)] == ["D085_2019/Z10_AU"]
-    assert len(load_scenes(Sources([tmp_path]), labelled=True, with_tests=True)) == 2
+    assert [scene.name for scene in load_scenes(Sources([tmp_path]), True, for_testing=True)] == ["D012_2019/Z10_AU"]
 
 
 @pytest.mark.parametrize("seed", range(4))

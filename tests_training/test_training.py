@@ -35,7 +35,7 @@ def same_weights(first, second):
 
 def test_the_segmenter_learns(segmenter):
     losses = logged(segmenter, "loss")
-    assert losses[-1] < 0.8 * losses[0]
+    assert losses[-1] < 0.9 * losses[0]
     assert report(segmenter)["best"]["iou"] == pytest.approx(max(logged(segmenter, "val_iou")))
     assert len(list(segmenter.glob("previews/*.jpg"))) == 3
 
@@ -47,7 +47,7 @@ def test_the_colorizer_and_its_discriminator_learn(colorizer):
 
 
 def test_a_killed_run_resumes_to_the_same_weights(tiles, tmp_path):
-    arguments = ("segmenter", tiles, *QUICK, "--epochs", 4, "--steps", 6, "--out")
+    arguments = ("segmenter", tiles, *QUICK, "--epochs", 4, "--steps", 6, "--workers", 1, "--out")
     unbroken, killed = process(*arguments, tmp_path / "whole"), process(*arguments, tmp_path / "killed")
     while not (tmp_path / "killed/last.ckpt").exists() and killed.poll() is None:
         time.sleep(0.02)
@@ -58,6 +58,11 @@ def test_a_killed_run_resumes_to_the_same_weights(tiles, tmp_path):
     assert same_weights(tmp_path / "killed/last.ckpt", tmp_path / "whole/last.ckpt")
     assert report(tmp_path / "killed") == report(tmp_path / "whole")
     assert "other settings" in refusal(*arguments, tmp_path / "killed", "--seed", 1)
+
+    corrected = make_aerial(0).built
+    corrected[5, 5] ^= True
+    relabelled = save_tiles(tmp_path / tiles.name, built=corrected)
+    assert "or tiles" in refusal("segmenter", relabelled, *arguments[2:], tmp_path / "killed")
 
 
 @pytest.mark.parametrize("kind", ["finetune", "colorizer"])

@@ -13,7 +13,7 @@ from historical_recon.errors import InputError, OutputError
 from . import presets
 from .data.later_footprints import without_later_buildings
 from .data.loading import Sources, load_scenes
-from .data.scene import BLOCK, Scene
+from .data.scene import BLOCK, Scene, digest_of
 from .data.split import Split, split_by_area
 from .export import export
 from .fitting import Hardware, fit
@@ -37,13 +37,15 @@ def train(options: Namespace) -> None:
     if labelled:
         blueprint = replace(blueprint, architecture=options.architecture)
         description = replace(description, input_kind=options.input or description.input_kind)
+    if blueprint.architecture == "deeplabv3+" and recipe.batch < 2:
+        raise InputError("DeepLabV3+ normalises over a batch: give --batch 2 or more.")
     scenes = load_scenes(Sources(options.data, options.department, options.resolution), labelled)
     colorizer = colorizer_for(description, options.colorizer if labelled else None, scenes[0].resolution_m)
     credits = (IMAGENET_CREDIT,) * bool(options.pretrained and blueprint.encoder)
     description = _trained_on(replace(description, credits=credits), scenes, colorizer, options.credit)
     split = split_by_area(scenes, recipe.validation_share, labelled, recipe.seed)
     trained = Trained.new(blueprint, description, options.pretrained)
-    course = Course(trained, split, recipe, options.out, options.workers, colorizer)
+    course = Course(trained, split, digest_of(scenes), recipe, options.out, options.workers, colorizer)
     _teach(Segmenting(course) if labelled else Colorizing(course), options)
 
 
@@ -59,7 +61,7 @@ def finetune(options: Namespace) -> None:
         if network:
             network.network.to(Hardware(options.device).accelerator())
     later = [scene for scene in scenes if _has_later_footprints(scene, options.footprints)]
-    notes = {}
+    notes, tiles = {}, f"{digest_of(scenes)}, {len(later)} later"
     if later:
         sifted = without_later_buildings(later, trained.model(colorizer))
         scenes = [sifted.scenes[later.index(scene)] if scene in later else scene for scene in scenes]
@@ -70,7 +72,7 @@ def finetune(options: Namespace) -> None:
     adapted = replace(trained, description=_trained_on(description, scenes, colorizer, options.credit))
     split = split_by_area(scenes, recipe.validation_share, True, recipe.seed)
     _teach(
-        Segmenting(Course(adapted, split, recipe, options.out, options.workers, colorizer, trained.description)),
+        Segmenting(Course(adapted, split, tiles, recipe, options.out, options.workers, colorizer, trained.description)),
         options,
         notes,
     )

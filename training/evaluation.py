@@ -26,7 +26,7 @@ def evaluate(options: Namespace) -> None:
     for network in filter(None, (trained, colorizer)):
         network.network.to(Hardware(options.device).accelerator())
     sources = Sources(options.data, options.department, description.resolution_m)
-    scenes = load_scenes(sources, labelled=description.task != COLORIZER, with_tests=True)
+    scenes = load_scenes(sources, labelled=description.task != COLORIZER, for_testing=True)
     figures = evaluate_scenes(trained.model(colorizer), scenes, options.grey)
     mean = {name: _mean([row[name] for row in figures.values()]) for name in next(iter(figures.values()))}
     width = max(map(len, [*figures, "mean"]))

@@ -41,7 +41,7 @@ class Hardware:
 def fit(lesson: Lesson, hardware: Hardware) -> bool:
     """Whether this is the process that reports."""
     course, last = lesson.course, lesson.course.folder / LAST
-    lesson.fingerprint = _fingerprint(course)
+    lesson.fingerprint = _fingerprint(course, hardware.devices * hardware.nodes)
     resumes = _resumes(lesson)
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
     for advice in (
@@ -80,17 +80,20 @@ def fit(lesson: Lesson, hardware: Hardware) -> bool:
         print(f"{'Resuming' if resumes else 'Training'} on {where}, into '{course.folder}'.", flush=True)
     if course.is_finetuning and not resumes:
         trainer.validate(lesson, verbose=False)  # the weights that it starts from are the first best
-    trainer.fit(lesson, ckpt_path=last if resumes else None, weights_only=True)
+    try:
+        trainer.fit(lesson, ckpt_path=last if resumes else None, weights_only=True)
+    except torch.OutOfMemoryError as error:
+        raise SetupError(
+            f"The GPU has too little memory for {course.recipe.batch} crops at once: lower --batch or --crop."
+        ) from error
     return bool(trainer.is_global_zero)
 
 
-def _fingerprint(course: Course) -> str:
-    trained = course.trained
-    digest = hashlib.sha256(repr((course.recipe, trained.blueprint, trained.description)).encode())
-    for scene in course.split.training:
-        for block in scene.blocks.values():
-            digest.update(block[..., :-1].tobytes())
-    return digest.hexdigest()
+def _fingerprint(course: Course, processes: int) -> str:
+    """Without a set number of steps, the processes decide an epoch's length, and so the schedule."""
+    recipe, trained = course.recipe, course.trained
+    settings = (recipe, trained.blueprint, trained.description, course.tiles, recipe.steps or processes)
+    return hashlib.sha256(repr(settings).encode()).hexdigest()
 
 
 def _resumes(lesson: Lesson) -> bool:
@@ -108,5 +111,5 @@ def _resumes(lesson: Lesson) -> bool:
     except (pickle.UnpicklingError, RuntimeError, KeyError, EOFError, OSError) as error:
         raise InputError(f"'{folder / LAST}' is damaged, or not ours: remove it, or choose another --out.") from error
     if fingerprint != lesson.fingerprint:
-        raise OutputError(f"'{folder}' holds a run with other settings or other tiles: choose another --out.")
+        raise OutputError(f"'{folder}' holds a run with other settings, devices or tiles: choose another --out.")
     return True

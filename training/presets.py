@@ -51,7 +51,7 @@ COLORIZER_RECIPES = {
 FINETUNING_RECIPES = {
     PAPER: replace(_PAPER_SEGMENTER, epochs=50, learning_rate=1e-5, schedule=CONSTANT, frozen_share=0.4),
     COMPACT: Recipe(
-        160, 8, 10, 120, 4e-4, COSINE, Augmentation(0.5, 0.5, 1.15, True, upright_share=1), 0.15, 0.05, 0.1, True
+        160, 6, 8, 100, 5e-4, COSINE, Augmentation(0.5, 0.5, 1.15, True, upright_share=1), 0.15, 0.05, 0.125, True
     ),
 }
 

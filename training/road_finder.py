@@ -13,6 +13,8 @@ from torch.nn import functional
 from historical_recon.contract.road_finder import DIRECTIONS, STRIDE
 from synthetic.practice.scraps import make_scrap
 
+from .fitting import Hardware
+
 WIDTHS = (24, 40, 56, 72)
 CROP, BATCH = 128, 12
 ROAD_WEIGHT = 4.0  # centre lines are about one pixel in a hundred
@@ -75,7 +77,7 @@ def train(scraps: list[tuple[np.ndarray, np.ndarray]], steps: int) -> RoadFinder
         )
         gain = torch.exp(0.15 * torch.randn(BATCH, 1, 1, 1) + 0.03 * torch.randn(BATCH, 3, 1, 1))
         ink = ((ink * gain).clamp(0, 1) + 0.1 * torch.randn(BATCH, 1, 1, 1).clamp(-1, 1) * (1 - ink)).clamp(0, 1)
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=Hardware("cpu").usual_precision() == "bf16-mixed"):
             odds = model(ink)
         loss = functional.binary_cross_entropy_with_logits(
             odds.float(), truth, weight=1 + (ROAD_WEIGHT - 1) * (truth > 0)

@@ -16,7 +16,8 @@ from ..version import VERSION
 from .processing import Inputs, Parameter
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
-NUMBERS, LISTS = ("number", "distance"), ("multilayer",)
+FILE_NAME = re.compile(r"(?!\w{3,}:)[^|]*\.[a-zA-Z]\w*(\|.*)?")  # and no database's address
+NUMBERS, LISTS, FOLDER = ("number", "distance"), ("multilayer",), "folderDestination"
 FILES = (*LISTS, "source", "raster", "vector", "layer", "file")
 Pairs = list[tuple[str, str]]
 
@@ -82,9 +83,8 @@ def _setting(text: str, known: Mapping[str, Parameter]) -> tuple[str, str]:
 
 def _table(path: Path, keys: set[str]) -> tuple[Pairs, Rows]:
     """The header is the row that names the most parameters. Columns with no heading are dropped if they are empty."""
-    readings = ([row for row in rows if not row[0].startswith("#")] for rows in splittings(read_text(path)))
     count, header, body = 0, [], []
-    for rows in readings:
+    for rows in splittings(read_text(path)):
         for at, row in enumerate(rows):
             if (found := sum(_key(cell) in keys for cell in row)) > count:
                 count, header, body = found, row, [later for later in rows[at + 1 :] if later != row]
@@ -127,6 +127,8 @@ def _job(number: int, label: str, algorithm: str, pairs: Pairs, known: Mapping[s
         if parameter.is_output or parameter.kind in FILES:
             values = list(map(os.path.expanduser, values))
             (targets if parameter.is_output else sources).extend(_files(values))
+        if parameter.is_output and parameter.kind != FOLDER and not all(map(FILE_NAME.fullmatch, values)):
+            raise InputError(f"In {where}, {name} is '{values[0]}': give a file's name, with its ending.")
         if values:
             inputs[name] = values if parameter.kind in LISTS else values[0]
     outputs = [parameter.name for parameter in known.values() if parameter.is_output]

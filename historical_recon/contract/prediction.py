@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -52,7 +52,8 @@ class Model:
 
     def south_of_equator(self) -> Model:
         """For north-up tiles in which shadows fall towards the bottom."""
-        return replace(self, network=partial(_mirrored, self.network, (ROWS,))) if self.description.upright else self
+        network = partial(_mirrored, self.network, (ROWS,)) if self.description.upright else self.network
+        return Model(self.description, network, self.colorizer and self.colorizer.south_of_equator())
 
     def colorize(self, bands: Bands, valid: Flags, tone: Tone) -> Bands:
         return joined(as_grey(bands), smoothed(packed(self.predict(bands, valid, tone))))

@@ -72,7 +72,8 @@ def adapt_deepness(session: Any, run: Callable[[Bands], Bands], name: str) -> Mo
 
 def _building_class(names: Any, count: int, model: str) -> int:
     """A model with no names and two classes is taken at its word."""
-    names = names[0] if isinstance(names, list) and names else names
+    if isinstance(names, list):
+        names = names[0] if names and isinstance(names[0], dict) else dict(enumerate(names))
     for number, name in names.items():
         if BUILDING_NAME.search(name) and not NEGATION.match(name) and (int(number) < count or count == 1):
             return int(number)

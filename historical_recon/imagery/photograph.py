@@ -123,11 +123,12 @@ class View:
 
     @classmethod
     def at(cls, photograph: Photograph, resolution_m: float, crs: str = "") -> View:
-        """On the photograph's own grid, if that will do."""
+        """On the photograph's own grid, if that will do. In a given `crs`, all photographs get one pixel size."""
         own, reprojector = photograph.grid, Reprojector()
         upright = not own.is_rotated and own.geotransform[1] > 0 > own.geotransform[5]
         fits = np.allclose(pixel_sides(own, own.size / 2), resolution_m, rtol=SAME_RESOLUTION, atol=0)
-        if upright and fits and (not crs or same_crs(crs, own.crs)):
+        is_exact = np.allclose(np.abs(own.matrix.diagonal()), resolution_m, rtol=1e-9, atol=0)
+        if upright and fits and (not crs or (is_exact and same_crs(crs, own.crs))):
             return cls(photograph, own, reprojector)
         outline = reprojector.move(own.to_map(own.outline(16)), own.crs, crs or own.crs)
         model = north_up(outline, crs or own.crs, resolution_m)

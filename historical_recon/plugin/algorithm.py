@@ -44,6 +44,8 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def add(self, parameter: QgsProcessingParameterDefinition, help_text: str, advanced: bool = False) -> None:
         parameter.setHelp(help_text)
+        if parameter.type() == "number" and parameter.minimum() >= 0:
+            parameter.setMetadata({"widget_wrapper": {"decimals": 3}})
         if advanced:
             parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
         self.addParameter(parameter)

@@ -168,7 +168,12 @@ class Call:
         text = str(value or "TEMPORARY_OUTPUT")
         if text == "TEMPORARY_OUTPUT":
             text = definition.generateTemporaryDestination(self.context)
+            if definition.type() == "rasterDestination" and len(sources := self._paths_of("INPUT")) == 1:
+                text = str(Path(text).with_stem(sources[0].stem))  # a later step reads the sheet's name or the year
         return text, options
+
+    def _paths_of(self, name: str) -> list[Path]:
+        return [Path(origin.path) for given, origin in self._inputs if given == name and os.path.isfile(origin.path)]
 
     def _claim_file(self, name: str, usual_suffix: str) -> tuple[Path, QgsProcessingOutputLayerDefinition | None]:
         text, options = self._output_text(name)

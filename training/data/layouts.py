@@ -1,5 +1,6 @@
 """Find the tiles under a folder: ours, FLAIR #1's or FLAIR-HUB's."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,17 +34,17 @@ class Listing:
         return FLAIR_CREDIT if self.flair_building is not None else self.manifest.credit if self.manifest else ""
 
 
-def find_listings(folder: Path, departments: Sequence[str], with_tests: bool) -> list[Listing]:
-    """Below a FLAIR folder, its test set is passed over unless `with_tests`."""
+def find_listings(folder: Path, departments: Sequence[str], for_testing: bool) -> list[Listing]:
+    """Below a FLAIR folder, its test set alone is taken `for_testing`, and otherwise all the rest."""
     if not folder.is_dir():
         raise InputError(f"The folder '{folder}' was not found: check its name.")
-    files = [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in SUFFIXES]
+    every = (Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names)
+    files = sorted(path for path in every if path.suffix.lower() in SUFFIXES)
     # Hidden files are other programs' notes, such as the `._` copies that macOS leaves.
     files = [path for path in files if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
     listings = _tile_folders(files)
-    if not with_tests:
-        files = [path for path in files if not any(map(TEST_FOLDER.search, path.relative_to(folder).parts[:-1]))]
-    zones = _flair_zones(files)
+    tests = {path for path in files if any(map(TEST_FOLDER.search, path.relative_to(folder).parts[:-1]))}
+    zones = _flair_zones([path for path in files if (path in tests) == (for_testing and bool(tests))])
     wanted = {department.upper().removeprefix("D").zfill(3) for department in departments}
     if zones and (absent := wanted - {zone.name[1:4] for zone in zones}):
         present = ", ".join(sorted({zone.name[:4] for zone in zones}))

@@ -30,10 +30,10 @@ class Sources:
     resolution_m: float | None = None  # if none, that of the first exported folder, or 1 m
 
 
-def load_scenes(sources: Sources, labelled: bool, with_tests: bool = False) -> list[Scene]:
+def load_scenes(sources: Sources, labelled: bool, for_testing: bool = False) -> list[Scene]:
     """With `labelled`, for a segmenter; otherwise for a colorizer, which needs colour and no masks."""
     found = [
-        listing for folder in sources.folders for listing in find_listings(folder, sources.departments, with_tests)
+        listing for folder in sources.folders for listing in find_listings(folder, sources.departments, for_testing)
     ]
     listings = list({listing.folder.resolve(): listing for listing in found}.values())
     stated = [listing.manifest.resolution_m for listing in listings if listing.manifest]
@@ -63,6 +63,11 @@ def check_same_ground_same_crs(scenes: Sequence[Scene]) -> None:
 def _join(listing: Listing, resolution_m: float, labelled: bool) -> Scene:
     read_mask = mask_reader(listing) if labelled else None
     first = _read_image(listing.pairs[0][0])
+    if first.place and not first.place.in_metres and not listing.manifest:
+        raise InputError(
+            f"The tiles in '{listing.folder}' are in degrees, feet or Web Mercator, and not in metres on the ground: "
+            "make them with 'Export training tiles'."
+        )
     pixel_m = listing.manifest.resolution_m if listing.manifest else first.place.pixel if first.place else resolution_m
     factor = max(1, round(resolution_m / pixel_m))
     if not math.isclose(factor * pixel_m, resolution_m, rel_tol=RESOLUTION_TOLERANCE):
@@ -82,12 +87,7 @@ def _join(listing: Listing, resolution_m: float, labelled: bool) -> Scene:
         if read_mask:
             if mask is None:
                 raise InputError(f"The image '{path}' has no mask: add one, or export the tiles with footprints.")
-            built, known = read_mask(mask)
-            if built.shape != tile.valid.shape:
-                raise InputError(
-                    f"The mask '{mask}' has {built.shape[1]} by {len(built)} pixels, and its image "
-                    f"{tile.valid.shape[1]} by {len(tile.valid)}: make them the same size."
-                )
+            built, known = read_mask(mask, tile)
         # A tile that does not say where it lies is put in a row, far from the others.
         place = tile.place or Place(next_left, 0, 1)
         next_left += -(-tile.valid.shape[1] // BLOCK) * BLOCK + UNPLACED_GAP
@@ -98,7 +98,9 @@ def _join(listing: Listing, resolution_m: float, labelled: bool) -> Scene:
             joiner.add(top, left, tile.bands, tile.valid, built, known)
     if not (blocks := joiner.blocks()):
         raise InputError(f"The tiles in '{listing.folder}' hold no data: check the image's nodata value.")
-    return Scene(listing.name, resolution_m, blocks, listing.credit, listing.manifest)
+    return Scene(
+        listing.name, resolution_m, blocks, listing.credit, listing.manifest, listing.flair_building is not None
+    )
 
 
 def _read_image(path: Path) -> TileFile:

@@ -2,41 +2,53 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from historical_recon.arrays import Flags
 from historical_recon.contract.tile_folder import BUILDING, OPEN_GROUND, UNLABELLED
 from historical_recon.errors import InputError
 
 from .layouts import Listing
-from .tile_files import read_tile
+from .tile_files import TileFile, read_tile
 
 KNOWN_VALUES = {OPEN_GROUND, 1, UNLABELLED, BUILDING}
-MaskReader = Callable[[Path], tuple[Flags, Flags]]  # where it is built, and where it is labelled
+MaskReader = Callable[[Path, TileFile], tuple[Flags, Flags]]  # of a mask and its image: where it is built, and labelled
 
 
 def mask_reader(listing: Listing) -> MaskReader:
     flair = listing.flair_building
     building = _building_value(listing) if flair is None else flair
 
-    def read(path: Path) -> tuple[Flags, Flags]:
-        values = _values(path)
+    def read(path: Path, image: TileFile) -> tuple[Flags, Flags]:
+        mask = read_tile(path, is_mask=True)
+        _check_match(path, mask, image)
+        values = mask.bands.max(axis=2)
         built = values == building
         return built, built | (values == OPEN_GROUND) if flair is None else np.ones_like(built)
 
     return read
 
 
-def _values(path: Path) -> NDArray[Any]:
-    return read_tile(path).bands.max(axis=2)
+def _check_match(path: Path, mask: TileFile, image: TileFile) -> None:
+    if mask.valid.shape != image.valid.shape:
+        raise InputError(
+            f"The mask '{path}' has {mask.valid.shape[1]} by {len(mask.valid)} pixels, and its image "
+            f"{image.valid.shape[1]} by {len(image.valid)}: make them the same size."
+        )
+    if mask.place and image.place:
+        ours, theirs = ((at.west, at.north, at.pixel * len(mask.valid)) for at in (mask.place, image.place))
+        if not np.allclose(ours, theirs, rtol=0, atol=image.place.pixel):
+            raise InputError(f"The mask '{path}' lies on other ground than its image: pair it with the right one.")
 
 
 def _building_value(listing: Listing) -> int:
     """255, or 1 in a folder that has 1s. There 255 is unlabelled, if any one mask shows that by having both."""
-    held = {mask: set(np.unique(_values(mask)).tolist()) for _, mask in listing.pairs if mask}
+    held = {
+        mask: set(np.unique(read_tile(mask, is_mask=True).bands.max(axis=2)).tolist())
+        for _, mask in listing.pairs
+        if mask
+    }
     for mask, values in held.items():
         if strange := values - KNOWN_VALUES:
             raise InputError(

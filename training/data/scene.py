@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -29,6 +30,7 @@ class Scene:
     blocks: dict[Key, Bytes]
     credit: str = ""
     manifest: Manifest | None = None
+    is_flair: bool = False
 
     @cached_property
     def band_count(self) -> int:
@@ -47,7 +49,8 @@ class Scene:
 
     @property
     def has_colour(self) -> bool:
-        return has_colour(self.sample)
+        """One of FLAIR's zones may be all sea or forest, and would pass for tinted grey."""
+        return self.is_flair or has_colour(self.sample)
 
     def read(self, top: int, left: int, side: int) -> Bytes:
         square = np.zeros((side, side, self.band_count + 1), np.uint8)
@@ -61,6 +64,14 @@ class Scene:
         """A block's bands and labels, with its surroundings."""
         square = self.read(key[0] * BLOCK - margin, key[1] * BLOCK - margin, BLOCK + 2 * margin)
         return square[..., :-1].transpose(2, 0, 1).astype(np.float32), square[..., -1]
+
+
+def digest_of(scenes: Sequence[Scene]) -> str:
+    digest = hashlib.sha256()
+    for scene in scenes:
+        for block in scene.blocks.values():
+            digest.update(block.tobytes())
+    return digest.hexdigest()
 
 
 def label_counts(block: Bytes) -> NDArray[np.int64]:

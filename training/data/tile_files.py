@@ -1,5 +1,6 @@
 """Read one image tile or one mask."""
 
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from historical_recon.errors import InputError
 
 TIFF = (".tif", ".tiff")
 SUFFIXES = (*TIFF, ".png", ".jpg", ".jpeg")
+GEOGRAPHIC, METRE, WEB_MERCATOR = 2, 9001, 3857  # GeoTIFF's codes
 ALPHA = (tifffile.EXTRASAMPLE.ASSOCALPHA, tifffile.EXTRASAMPLE.UNASSALPHA)
 
 
@@ -22,6 +24,7 @@ class Place:
     west: float
     north: float
     pixel: float
+    in_metres: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +34,10 @@ class TileFile:
     place: Place | None
 
 
-def read_tile(path: Path) -> TileFile:
+def read_tile(path: Path, is_mask: bool = False) -> TileFile:
     try:
-        return _read_tiff(path) if path.suffix.lower() in TIFF else _read_picture(path)
-    except (OSError, ValueError, RuntimeError, IndexError, KeyError) as error:
+        return _read_tiff(path) if path.suffix.lower() in TIFF else _read_picture(path, is_mask)
+    except (OSError, ValueError, RuntimeError, LookupError, SyntaxError, TypeError, struct.error) as error:
         raise InputError(
             f"The tile '{path}' cannot be read, and may be damaged or cut short ({error}): replace or remove it."
         ) from error
@@ -47,7 +50,10 @@ def _read_tiff(path: Path) -> TileFile:
         if page.axes[0] == "S":
             bands = bands.transpose(1, 2, 0)
         scale, tie = page.tags.valueof("ModelPixelScaleTag"), page.tags.valueof("ModelTiepointTag")
-        place = Place(tie[3] - tie[0] * scale[0], tie[4] + tie[1] * scale[1], scale[0]) if scale and tie else None
+        place = None
+        if scale and tie:
+            west, north = tie[3] - tie[0] * scale[0], tie[4] + tie[1] * scale[1]
+            place = Place(west, north, scale[0], _in_metres(page.geotiff_tags or {}))
         # GDAL calls the fourth of four bands alpha unless told otherwise, but an infrared band has many values.
         if page.extrasamples and page.extrasamples[-1] in ALPHA and np.isin(bands[..., -1], (0, 255)).all():
             return TileFile(bands[..., :-1], bands[..., -1] > 0, place)
@@ -56,9 +62,19 @@ def _read_tiff(path: Path) -> TileFile:
         return TileFile(bands, valid, place)
 
 
-def _read_picture(path: Path) -> TileFile:
+def _in_metres(keys: dict[str, Any]) -> bool:
+    return bool(
+        keys.get("GTModelTypeGeoKey") != GEOGRAPHIC
+        and keys.get("ProjLinearUnitsGeoKey", METRE) == METRE
+        and keys.get("ProjectedCSTypeGeoKey") != WEB_MERCATOR
+    )
+
+
+def _read_picture(path: Path, is_mask: bool) -> TileFile:
     with Image.open(path) as stored:
         picture = stored.convert("RGB") if stored.mode == "P" else stored
+        if is_mask and stored.mode == "P" and np.ptp(np.asarray(picture), axis=2).any():
+            picture = stored  # labelling tools store the class, and show it in a colour
         bands = np.atleast_3d(np.asarray(picture))
         if picture.mode in ("LA", "RGBA"):
             return TileFile(bands[..., :-1], bands[..., -1] > 0, None)

@@ -36,6 +36,7 @@ class Course:
 
     trained: Trained
     split: Split
+    tiles: str  # a digest of the images and labels as they were given
     recipe: Recipe
     folder: Path
     workers: int | None = None
@@ -73,6 +74,7 @@ class Lesson(LightningModule):
 
     def train_dataloader(self) -> DataLoader:
         numbers = CropNumbers(self.steps * self.recipe.batch, self.global_rank, self.trainer.world_size)
+        numbers.set_epoch(self.trainer.fit_loop.epoch_progress.current.processed)  # workers start before Lightning does
         on_gpu = self.device.type == "cuda"
         spare = min(MOST_WORKERS, usable_cores() // self.trainer.num_devices - 1) if on_gpu else 0
         workers = max(0, spare) if self.course.workers is None else self.course.workers

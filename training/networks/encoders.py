@@ -24,7 +24,7 @@ class _FullPrecisionConv(nn.Conv2d):
             return super().forward(features.float()).to(features.dtype)
 
 
-def make_encoder(name: str, channels: int, slim: bool, pretrained: bool) -> nn.Module:
+def make_encoder(name: str, channels: int, slim: bool, pretrained: bool, needs_every_level: bool = True) -> nn.Module:
     logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the classifier's weights go unused
     weights = name.startswith("tu-") or "imagenet"  # timm's names say which weights
     try:
@@ -36,6 +36,8 @@ def make_encoder(name: str, channels: int, slim: bool, pretrained: bool) -> nn.M
             f"The encoder '{name}' cannot be set up ({str(error).splitlines()[0][:200]}): check its name and the "
             "connection to huggingface.co, or do without ImageNet's weights with --no-pretrained."
         ) from error
+    if 0 in encoder.out_channels and needs_every_level:
+        raise SetupError(f"The encoder '{name}' has no features at half resolution: choose another, or SegFormer.")
     if slim and isinstance(getattr(encoder, "model", None), EfficientNetFeatures):
         encoder.model.blocks = encoder.model.blocks[: encoder.model.feature_info.get("stage")[-1]]
         _remove_gates(encoder, channels)

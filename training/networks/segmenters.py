@@ -58,7 +58,7 @@ class Peer(nn.Module):
 
     def __init__(self, blueprint: Blueprint, pretrained: bool) -> None:
         super().__init__()
-        encoder = make_encoder(blueprint.encoder, 3, False, pretrained)
+        encoder = make_encoder(blueprint.encoder, 3, False, pretrained, needs_every_level=False)
         whole = PEERS[blueprint.architecture](blueprint.encoder, encoder_weights=None)
         whole.encoder.load_state_dict(encoder.state_dict())
         self.encoder, self.decoder, self.head = whole.encoder, whole.decoder, whole.segmentation_head

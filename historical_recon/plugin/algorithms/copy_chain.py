@@ -17,6 +17,7 @@ class CopyChain(Algorithm):
     TAGS = "chain, workflow, model, designer, copy, edit"
     HELP = (
         "Copies a ready chain to 'Models' in the Toolbox, where a right click and 'Edit Model' open it.",
+        " ".join(f"'{chain.ID}' is '{chain.TITLE}'." for chain in CHAINS),
         "An earlier copy is kept, with your changes.",
     )
 
@@ -26,6 +27,6 @@ class CopyChain(Algorithm):
     def declare(self) -> None:
         self.add(
             QgsProcessingParameterEnum("CHAIN", "Chain", IDS, False, IDS[0], usesStaticStrings=True),
-            " ".join(f"'{chain.ID}' is '{chain.TITLE}'." for chain in CHAINS),
+            "The one to copy.",
         )
         self.addOutput(QgsProcessingOutputFile("MODEL", "The copy"))

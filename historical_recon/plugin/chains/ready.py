@@ -29,7 +29,7 @@ class RoadsFromScan(Chain):
         dated = roads.gives("OUTPUT", "Historical roads")
         roads.gives("REPORT", "Report")
         gate, validation = builder.step("native:condition", "labelled"), builder.step("validateroads")
-        validation.only_if("@labels IS NOT NULL", "There are labels", gate)
+        validation.only_if("@labels IS NOT NULL", "for the optional accuracy report", gate)
         validation.ask("LABEL_TABLE", "labels", "Your labels, in a column 'label'")
         validation.take("INPUT", dated)
         validation.take("MAPS", sheet)
