@@ -185,8 +185,14 @@ def test_vegetation_from_real_colour_and_never_from_invented(periods, tmp_path):
     mark = "TIFFTAG_IMAGEDESCRIPTION=Made by Historical Reconstruction 0.1.0, colorize: INPUT=1950.tif"
     gdal.Translate(invented := str(tmp_path / "invented_1950.tif"), real, metadataOptions=[mark]).Close()
     gdal.BuildVRT(joined := str(tmp_path / "joined_1950.vrt"), [invented]).Close()
+    corners = np.array([[0, 0], [240, 0], [0, 80], [240, 80]])
+    points = np.hstack([corners, ORIGIN + corners * [5, -5] + [0, 400]])
+    np.savetxt(tmp_path / "points.csv", points, delimiter=",", header="col,row,mapX,mapY")
+    warped = run("warp", INPUT=invented, GCPS=tmp_path / "points.csv", CRS="EPSG:32631").results["OUTPUT"]
     cases = [
         ("invented by 'colorize'", invented),
+        ("invented by 'colorize'", warped),
+        ("invented by 'colorize'", run("mosaic", INPUTS=[real, warped]).results["OUTPUT"]),
         ("invented by 'colorize'", joined),
         ("grey or of one tint", photograph(tmp_path / "grey_1950.tif", (60, 60, 60), (120, 120, 120))),
         ("grey or of one tint", photograph(tmp_path / "sepia_1950.tif", (70, 60, 40), (140, 120, 80))),

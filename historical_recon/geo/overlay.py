@@ -68,7 +68,8 @@ def descriptions_behind(path: str) -> list[str]:
     with gdal_errors(InputError, f"'{path}' cannot be opened", "check the files that it refers to"):
         own = gdal.Open(path).GetMetadataItem("TIFFTAG_IMAGEDESCRIPTION") or ""
     sources = files_behind(path)[1:] if path.lower().endswith(".vrt") else []
-    return [own, *(description for source in sources for description in descriptions_behind(source))]
+    rasters = filter(gdal.IdentifyDriver, sources)  # not sidecars or raw bands
+    return [own, *(description for source in rasters for description in descriptions_behind(source))]
 
 
 def read_padded(raster: Raster, window: Window, convert: Convert) -> Band | None:

@@ -1,10 +1,9 @@
-import re
 from contextlib import ExitStack
 from functools import partial
 
 from ...errors import InputError
 from ...geo.grid import Grid
-from ...geo.overlay import ValueRaster, descriptions_behind, open_overlays
+from ...geo.overlay import ValueRaster, open_overlays
 from ...geo.staging import staged
 from ...growth.census import series_figures, take_census
 from ...growth.hazard import DepthClasses, Hazard, HazardZones
@@ -18,17 +17,15 @@ from ...report.exposure import exposure_page
 from ...report.page import figure
 from ..algorithm import Job, Results
 from ..call import Call
-from ..destination import MAKERS_MARK
 from ..feedback import Feedback
 from ..findings import Reports
 from ..growth_log import log_periods
 from ..inputs import VectorInput
+from ..invented_colour import has_invented_colour
 from ..layer_lists import raster_names, raster_or_polygons, reprojector_for
 from ..parameters import GEOTIFF
 from ..styles import style_classes
 from ..zone_layer import ZoneInput
-
-INVENTED_COLOUR = re.compile(rf"{MAKERS_MARK} \S+, colorize:")
 
 
 def capture(call: Call) -> Job:
@@ -103,7 +100,7 @@ class _Run:
         if self._green is None:
             return None
         green, year = ValueRaster(self._green), self._year
-        if any(map(INVENTED_COLOUR.search, descriptions_behind(self._green.path))):
+        if has_invented_colour(self._green):
             raise InputError(
                 f"The colour of '{green.name}' was invented by 'colorize', and says nothing about vegetation: "
                 "choose a real colour photograph or a vegetation raster."

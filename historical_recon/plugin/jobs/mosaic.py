@@ -18,6 +18,7 @@ from ..algorithm import Job, Results
 from ..call import Call
 from ..feedback import Feedback
 from ..inputs import project_reprojector
+from ..invented_colour import with_colour_mark
 from ..parameters import GEOTIFF
 from ..raster_output import GridChoice
 
@@ -60,8 +61,8 @@ def capture(call: Call) -> Job:
         outlines = np.concatenate([piece.outline for piece in pieces])
         grid = choice.grid(outlines, crs, usual, sum(grid.size.prod() for grid in grids))
         with staged(output.path) as draft:
-            stage = feedback.stage(0.15, 1)
-            write_mosaic(pieces, grid, blending, choice.resampling, reprojector, draft, output.provenance, stage)
+            description, stage = with_colour_mark(output.provenance, sources), feedback.stage(0.15, 1)
+            write_mosaic(pieces, grid, blending, choice.resampling, reprojector, draft, description, stage)
             publish(draft, output.path)
         output.load_raster_on_completion(feedback.context)
         return {"OUTPUT": str(output.path)}

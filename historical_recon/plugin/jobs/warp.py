@@ -21,6 +21,7 @@ from ..call import Call
 from ..control_points import PointsInput
 from ..feedback import Feedback
 from ..inputs import project_reprojector
+from ..invented_colour import with_colour_mark
 from ..parameters import GEOTIFF
 from ..raster_output import GridChoice
 
@@ -46,7 +47,8 @@ def capture(call: Call) -> Job:
         grid = choice.grid(footprint(placement, scan.grid), crs, rounded_size(placement.pixel_m), scan.grid.size.prod())
         with ExitStack() as stack:
             drafts = {target: stack.enter_context(staged(target.path)) for target in (output, *reports)}
-            description = f"{output.provenance}; used {placement.kind} with {placement.used.sum()} points"
+            provenance = with_colour_mark(output.provenance, [source])
+            description = f"{provenance}; used {placement.kind} with {placement.used.sum()} points"
             warp(scan, placement, grid, choice.resampling, drafts[output], description, feedback.stage(0.05, 0.95))
             for report in reports:
                 if report.parameter == "REPORT":
