@@ -138,7 +138,15 @@ def test_demolition_is_shown_apart(tmp_path):
     (values,), valid, _ = read_raster(found.results["OUTPUT"])
     assert values[25, 15:200:40].tolist() == [1950, -1990, 1950, -1, 1990] and not valid[:, 200:240].any()
     assert periods(found, "new_ha") == approx([0.08, 0, 0.01, 0], abs=1e-4)
-    assert periods(found, "demolished_ha") == approx([None, 0, 0.01, 0], abs=1e-4)
+    assert periods(found, "demolished_ha") == approx([None, None, 0.01, 0], abs=1e-4)
+
+
+def test_demolition_between_two_epochs_is_unknown_and_shown_as_possible(tmp_path):
+    found = date(tmp_path, blocks("10", *["11"] * 6))
+    assert found.figures["demolished_ha"] is None and found.figures["not_in_footprints_ha"] is None
+    zone = memory_layer([box(0, 0, 280, 60)], "Polygon")
+    growth = finding("urbangrowth", INPUT=found.results["OUTPUT"], ZONES=zone, report=True)
+    assert growth["gone_ha"] == [None, None] and "0.01 ha were possibly demolished" in growth.text
 
 
 def test_footprints_that_epochs_lack_or_never_show(tmp_path):

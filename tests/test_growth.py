@@ -136,6 +136,7 @@ def test_any_raster_of_years_will_do_but_a_mask_will_not(tmp_path):
     found = finding("urbangrowth", INPUT=years, report=True)
     assert column(found.figures, "new_ha") == near([2, 1]) and column(found.figures, "within_error") == [None, None]
     assert "(1985, 2005)" in found.warnings
+    assert found.figures["demolished_ha"] is found.figures["possibly_demolished_ha"] is None
     assert "no period" in refusal("urbangrowth", INPUT=save_raster(tmp_path / "mask.tif", np.eye(4, dtype="u1")))
 
 

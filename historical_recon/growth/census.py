@@ -129,7 +129,10 @@ def area_figures(series: Series, areas: Areas, whole_m2: float = 0, empty_is_zer
     """Of one region. Without data there, its areas are unknown and not zero."""
     ground, m2 = areas.ground_m2, areas.m2
     coverage, m2 = ratio(ground, max(whole_m2, m2.sum())), m2 if ground or empty_is_zero else m2 * np.nan
-    new, gone = m2[series.built], [np.nan, *m2[series.demolished], np.nan]
+    # Demolition takes two sightings, so none can be dated to the first interval. Another's raster records none.
+    dated = m2[series.demolished][1:] if series.epochs else np.empty(0)
+    new, gone = m2[series.built], np.full(len(series.names), np.nan)
+    gone[2 : 2 + len(dated)] = dated
     standing = np.cumsum(new)
     errors, before = series.error_m2(m2, areas.m4), np.append(np.nan, standing[:-1])
     spans = np.diff(series.years, prepend=np.nan, append=np.nan)
@@ -137,9 +140,9 @@ def area_figures(series: Series, areas: Areas, whole_m2: float = 0, empty_is_zer
         "ground_ha": ground / HECTARE,
         "coverage": coverage,
         "built_ha": standing[-1] / HECTARE,
-        "demolished_ha": m2[series.demolished].sum() / HECTARE,
-        "possibly_demolished_ha": m2[DOUBTFUL] / HECTARE,
-        "not_in_footprints_ha": m2[UNMAPPED] / HECTARE,
+        "demolished_ha": dated.sum() / HECTARE if len(dated) else np.nan,
+        "possibly_demolished_ha": m2[DOUBTFUL] / HECTARE if series.epochs else np.nan,
+        "not_in_footprints_ha": m2[UNMAPPED] / HECTARE if series.has_after else np.nan,
         "periods": [
             {
                 "period": name,
