@@ -118,6 +118,33 @@ def test_of_two_epochs_a_useless_first_shows_no_growth_and_a_useless_last_is_ref
     assert "(1970) hardly tells" in refusal("datebuildings", INPUTS=save_masks(tmp_path, [clean, 0 * clean]))
 
 
+def farms_and_town(farms):
+    """Three houses and a row of 100 m² farms; and 500 houses, which are those three and none of the farms."""
+    houses = make_houses(0, 900, 500, 2)
+    rural = draw_mask(houses, np.arange(500) < 3)
+    for farm in range(farms):
+        row, column = 40 + 20 * (farm % 40), 872 + 15 * (farm // 40)
+        rural[row : row + 10, column : column + 10] = 1
+    return rural, draw_mask(houses, np.ones(500, bool))
+
+
+@pytest.mark.parametrize("farms", [15, 80])
+def test_a_clearance_does_not_make_perfect_masks_useless(tmp_path, farms):
+    rural, built = farms_and_town(farms)
+    found = date(tmp_path, [rural, rural, built])
+    assert found.figures["years"] == [1950, 1970, 1990] and "hardly tells" not in found.warnings
+    assert periods(found, "built_ha")[2] == approx(built.sum() / 1e4, rel=1e-3)
+    assert periods(found, "demolished_ha")[2] == approx(farms / 100, rel=1e-3)
+    assert periods(found, "within_error")[2] is False
+
+
+def test_false_blobs_in_a_rural_first_epoch_do_not_count_against_the_others(tmp_path):
+    (blobs, built), (rural, _) = farms_and_town(15), farms_and_town(0)
+    assert "hardly tells" not in date(tmp_path, [blobs, built]).warnings
+    found = date(tmp_path, [blobs, rural, built])
+    assert "hardly tells" not in found.warnings and periods(found, "within_error")[2] is False
+
+
 def test_a_town_with_no_room_between_its_houses(tmp_path):
     rows = np.tile(np.pad(np.ones((10, 10), np.uint8), 3), (8, 8))
     assert periods(date(tmp_path, [rows * (np.arange(128) < 64), rows]), "new_ha") == approx([0.32, 0.32], rel=1e-3)

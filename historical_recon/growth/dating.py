@@ -14,13 +14,12 @@ from ..geo.ground import pixel_metres
 from ..progress import Progress
 from ..validation.accuracy import Figures, ratio
 from .dates import Dates, most_likely_steps
-from .detection import KNOWN, Detection, measure_detection, worst_useless_epoch
+from .detection import KNOWN, POOR_RATE, Detection, measure_detection, worst_useless_epoch
 from .periods import AFTER_LAST, NOT_IN_FOOTPRINTS, POSSIBLY_DEMOLISHED, Series
 from .survey import Survey, Surveyor
 
 # The odds that a building outlived the epochs that miss it, below which it is possibly, and surely, gone.
 POSSIBLY_GONE, SURELY_GONE = np.log(0.2), np.log(0.08)
-POOR_RATE = 0.7
 NEAR_LIMIT = 0.9
 
 
@@ -97,6 +96,11 @@ class Dating:
             if detection.is_useless:
                 warnings.append(
                     f"'{name}' hardly tells buildings from empty ground, so all growth is within the error."
+                )
+            elif detection.is_trusted:
+                warnings.append(
+                    f"Too few earlier buildings remain in '{name}' to measure its detection rate, so it is taken at "
+                    "its word, and what it lacks counts as gone: check the mask, or give FOOTPRINTS or STANDING."
                 )
             elif not detection.tested.any():
                 warnings.append(

@@ -20,6 +20,8 @@ SIZE_CLASSES_M2 = (40, 150)
 USUAL_RATE, USUAL_WEIGHT = 0.95, 20
 RATE_LIMITS, FALSE_RATE_LIMITS, LEAST_WEIGHT = (0.3, 0.95), (0.02, 0.25), 0.25
 LEAST_SKILL, FEWEST_TO_JUDGE, SMUDGED, LEAST_CLEAR_SHARE = 0.2, 10, 0.4, 0.02
+POOR_RATE = 0.7
+SLIGHT_LOSS = 0.1  # of what the last epoch shows
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Detection:
     area_m2: Floats
     tested: Flags  # the buildings that its rate is measured on
     basis: str
+    is_trusted: bool  # the last epoch, where nothing can test it
 
     @property
     def seen(self) -> Flags:
@@ -49,6 +52,8 @@ class Detection:
     @property
     def miss_rate(self) -> float:
         """The worse of that by count and that by area. If it cannot be measured, anything may have been missed."""
+        if self.is_trusted:
+            return 0.0
         return 1 - min(self.rate, self.rate_by_area) if self.tested.any() and not self.is_useless else 1.0
 
     @property
@@ -56,13 +61,16 @@ class Detection:
         """Smudged all over, or hardly better than chance. A rate among neighbours may be low through growth alone."""
         chance = np.nan_to_num(self.false_rate)
         least = chance + (LEAST_SKILL if self.basis == KNOWN else min(chance, LEAST_SKILL))
-        return bool(self.background > SMUDGED or (self.tested.sum() >= FEWEST_TO_JUDGE and self.rate < least))
+        # A rate says nothing where even a fair mask would be expected to show none of the tested buildings.
+        enough = self.tested.sum() * min(least, LEAST_SKILL) >= FEWEST_TO_JUDGE * LEAST_SKILL
+        return bool(self.background > SMUDGED or (enough and self.rate < least))
 
     def log_odds(self) -> Floats:
         """The evidence that each building stood. A missing shed says less than a missing hall, as does a close call."""
         size, classes = np.digitize(self.area_m2, SIZE_CLASSES_M2), len(SIZE_CLASSES_M2) + 1
         hits, tests = (np.bincount(size, flags, classes) for flags in (self.seen & self.tested, self.tested))
-        overall = (hits.sum() + USUAL_WEIGHT * USUAL_RATE) / (tests.sum() + USUAL_WEIGHT) if tests.any() else 0.5
+        overall = (hits.sum() + USUAL_WEIGHT * USUAL_RATE) / (tests.sum() + USUAL_WEIGHT)
+        overall = overall if tests.any() or self.is_trusted else 0.5
         rate = ((hits + USUAL_WEIGHT * overall) / (tests + USUAL_WEIGHT)).clip(*RATE_LIMITS)[size]
         false = np.clip(np.nan_to_num(self.false_rate), *FALSE_RATE_LIMITS)
         clearness = (np.abs(self.scores - self.threshold) / (self.threshold - self.background)).clip(LEAST_WEIGHT, 1)
@@ -88,9 +96,13 @@ def measure_detection(survey: Survey, pixel_m2: float) -> list[Detection]:
     for epoch, (scores, level) in enumerate(zip(survey.scores.T, levels, strict=True)):
         covered = np.isfinite(scores)
         tested, basis = covered & _known_to_stand(survey, seen, epoch), KNOWN
-        if not tested.any():
+        is_unvouched = not survey.footprints and epoch == seen.shape[1] - 1
+        if is_unvouched:
+            tested = _not_cleared(survey, tested, seen[:, epoch])
+        is_trusted = bool(is_unvouched and not tested.any() and seen[:, epoch].any())
+        if not (tested.any() or is_trusted):
             tested, basis = _among_neighbours(survey.centres_m, covered & survey.is_latest, seen[:, epoch]), NEIGHBOURS
-        detections.append(Detection(*level, scores, survey.pixels * pixel_m2, tested, basis))
+        detections.append(Detection(*level, scores, survey.pixels * pixel_m2, tested, basis, is_trusted))
     return detections
 
 
@@ -119,6 +131,21 @@ def _known_to_stand(survey: Survey, seen: Flags, epoch: int) -> Flags:
     if epoch == seen.shape[1] - 1:
         return np.asarray(before[:, -2:].all(axis=1))
     return vouched | (before.any(axis=1) & seen[:, epoch + 1 :].any(axis=1))
+
+
+def _not_cleared(survey: Survey, earlier: Flags, seen: Flags) -> Flags:
+    """The earlier buildings that can test the last epoch, though nothing afterwards says that they still stood.
+
+    A mask that lacks many of them and adds more than it lacks may show a clearance. That takes whole blocks, whereas
+    misses are scattered. A loss that is slight beside all that the mask shows says nothing against it either way.
+    """
+    kept, lost, new = (survey.pixels[some].sum() for some in (earlier & seen, earlier & ~seen, seen & ~earlier))
+    if kept >= POOR_RATE * (kept + lost) or lost >= new:
+        return earlier
+    vouched = earlier & survey.is_known_old
+    if lost < SLIGHT_LOSS * (kept + new):
+        return vouched
+    return vouched | _among_neighbours(survey.centres_m, earlier, seen)
 
 
 def _among_neighbours(centres: Floats, candidates: Flags, seen: Flags) -> Flags:
