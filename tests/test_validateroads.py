@@ -95,6 +95,8 @@ SAVED = {
     "semicolons.csv": CLEAN.replace(",", ";").replace("\n", "\r\n").encode("utf-8-sig"),
     "unicode.csv": CLEAN.replace(",", "\t").encode("utf-16"),
     "titled.csv": f"Étiquettes,\n,\n{CLEAN.replace('seg_id,label', 'Seg ID, Label ')},\n,\n".encode("cp1252"),
+    "comments.csv": f"# seg_id, label\n# old; label\n{CLEAN}# checked\n".encode(),
+    "hashes.csv": ("#," + CLEAN.replace("\n", "\n#N/A,")).encode(),
     "formatted.csv": b"seg_id;label\n1,0;TRUE\n002;yes\n3.00;1,0\n4;FAUX\n 5 ;1.00\n6;1E+00"
     b'\n"1,007";no\n1 008;0\n1;1\n9;\n',
 }

@@ -52,20 +52,18 @@ class Spreadsheet:
         self._text_file = path if path.suffix.lower() in TEXT_SUFFIXES else None
 
     def read(self, headings: Sequence[str], progress: Progress) -> Cells:
-        """Its header is the first row that has one of the headings beside another column."""
-        name, wanted = self.source.name, set(map(heading_key, headings))
+        name = self.source.name
         for rows in self._readings(progress):
-            filled = [row for row in rows if any(cell is not None and cell != "" for cell in row)]
-            for number, header in enumerate(filled[:MOST_TITLE_ROWS]):
-                keys = list(filter(None, map(heading_key, header)))
-                if len(keys) > 1 and wanted.intersection(keys):
-                    body = [row for row in filled[number + 1 :] if row != header]
-                    if any(any(row[len(header) :]) for row in body):
-                        raise InputError(
-                            f"A row of '{name}' has more values than there are columns, as when commas mark both "
-                            "decimals and columns: save it with semicolons between the columns."
-                        )
-                    return Cells(name, [str(cell or "") for cell in header], body)
+            rows = [row for row in rows if _filled(row) > _starts_with_hash(row)]  # '#' and one cell is a comment
+            if (number := _header_row(rows, headings)) is not None:
+                header = rows[number]
+                body = [row for row in rows[number + 1 :] if row != header]
+                if any(any(row[len(header) :]) for row in body):
+                    raise InputError(
+                        f"A row of '{name}' has more values than there are columns, as when commas mark both "
+                        "decimals and columns: save it with semicolons between the columns."
+                    )
+                return Cells(name, [str(cell or "") for cell in header], body)
         raise InputError(
             f"'{name}' has no column '{headings[0]}' beside another column: name its columns in its first row."
         )
@@ -77,4 +75,26 @@ class Spreadsheet:
             yield [self.source.fields.names(), *(list(map(plain, feature.attributes())) for feature in features)]
             return
         for rows in splittings(read_text(self._text_file)):
-            yield [list(row) for row in rows if not row[0].startswith("#")]
+            yield [list(row) for row in rows]
+
+
+def _filled(row: Sequence[object]) -> int:
+    return sum(cell is not None and cell != "" for cell in row)
+
+
+def _starts_with_hash(row: Sequence[object]) -> bool:
+    return str(row[0]).startswith("#")
+
+
+def _header_row(rows: Rows, headings: Sequence[str]) -> int | None:
+    """The first that has one of the headings beside another column. A comment above it may name them too."""
+    wanted = set(map(heading_key, headings))
+    found = [
+        number
+        for number, row in enumerate(rows[:MOST_TITLE_ROWS])
+        if _filled(row) > 1 and wanted.intersection(map(heading_key, row))
+    ]
+    if uncommented := [number for number in found if not _starts_with_hash(rows[number])]:
+        return uncommented[0]
+    # A wrong delimiter can split a comment, but not most rows.
+    return found[-1] if found and 2 * sum(len(row) > 1 for row in rows) > len(rows) else None
