@@ -166,6 +166,8 @@ def test_years_from_a_table(tmp_path):
         "Sheets;\nFile;Year\nNEW;1 950\nold.gpkg;13/07/1893\n", encoding="utf-8-sig"
     )
     assert run("roadchange", INPUTS=[new, old], YEAR_TABLE=table)["opened"] == ["1893 to 1950"]
+    table.write_text("file,year\nold,1893\nrévisé,1950\n", encoding="cp1252")
+    assert "CSV UTF-8" in refusal("roadchange", INPUTS=[new, old], YEAR_TABLE=table)
     table.write_text("file,year\nold,1893\n")
     assert "has no row for 'new.gpkg'" in refusal("roadchange", INPUTS=[new, old], YEAR_TABLE=table)
 

@@ -132,6 +132,15 @@ def test_tables_that_cannot_be_joined(text, cause, tmp_path):
     assert cause in refusal("validateroads", INPUT=worked(), LABEL_TABLE=tmp_path / "labels.csv")
 
 
+def test_accents_that_are_not_utf8_stop_the_run_only_where_they_are_used(tmp_path):
+    table, layer = tmp_path / "labels.csv", worked(rue=["Église", *"bcdefgh"], catégorie=["a"] * 8)
+    for text, field in (("seg_id;Présente\n1;1\n", "Présente"), ("rue;label\nÉglise;1\nb;0\n", "label")):
+        table.write_text(text, encoding="cp1252")
+        assert "CSV UTF-8" in refusal("validateroads", INPUT=layer, LABEL_TABLE=table, TABLE_FIELD=field)
+    table.write_text("seg_id;label;catégorie;labelé\n1;1;allée;é\n4;0;;\n", encoding="cp1252")
+    assert validate(layer, LABEL_TABLE=table).figures["precision"] == 0.5
+
+
 def test_some_unmatched_keys_are_counted(tmp_path):
     (tmp_path / "labels.csv").write_text(CLEAN.replace("seg_id,label", "road,old") + "99,1\n")
     found = validate(

@@ -13,12 +13,22 @@ from .layer_lists import layer_behind
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 MOST_TITLE_ROWS = 30
+UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 Rows = list[list[object]]
 
 
 def heading_key(heading: object) -> str:
     """'Seg ID', 'seg_id' and 'segId' are one heading."""
     return "".join(filter(str.isalnum, str(heading or "").casefold()))
+
+
+def _places(header: Sequence[object], heading: str) -> list[int]:
+    """The columns with this heading, or else those that may have had it before their accents became unreadable."""
+    texts, key = [str(cell or "") for cell in header], heading_key(heading)
+    readable = [at for at, text in enumerate(texts) if UNREADABLE not in text and heading_key(text) == key]
+    bare = "".join(filter(str.isascii, key))
+    garbled = [at for at, text in enumerate(texts) if UNREADABLE in text and heading_key(text) == bare]
+    return garbled if UNREADABLE in heading else readable or garbled
 
 
 @dataclass(frozen=True)
@@ -28,18 +38,21 @@ class Cells:
     rows: Rows
 
     def has(self, heading: str) -> bool:
-        return heading_key(heading) in map(heading_key, self.header)
+        return bool(_places(self.header, heading))
 
     def where(self, heading: str) -> str:
         return f"the column '{heading}' of '{self.name}'"
 
     def column(self, heading: str) -> list[object]:
-        places = [at for at, name in enumerate(self.header) if heading_key(name) == heading_key(heading)]
+        places = _places(self.header, heading)
         if not places:
             raise InputError(f"'{self.name}' has no column '{heading}': choose one of {', '.join(self.header)}.")
+        values = [row[places[0]] if places[0] < len(row) else None for row in self.rows]
+        if garbled := [cell for cell in (self.header[places[0]], *values) if UNREADABLE in str(cell)]:
+            raise InputError(f"'{self.name}' is not UTF-8, so '{garbled[0]}' cannot be read: save it as \"CSV UTF-8\".")
         if len(places) > 1:
             raise InputError(f"'{self.name}' has two columns named '{heading}': remove or rename one.")
-        return [row[places[0]] if places[0] < len(row) else None for row in self.rows]
+        return values
 
 
 class Spreadsheet:
@@ -88,11 +101,10 @@ def _starts_with_hash(row: Sequence[object]) -> bool:
 
 def _header_row(rows: Rows, headings: Sequence[str]) -> int | None:
     """The first that has one of the headings beside another column. A comment above it may name them too."""
-    wanted = set(map(heading_key, headings))
     found = [
         number
         for number, row in enumerate(rows[:MOST_TITLE_ROWS])
-        if _filled(row) > 1 and wanted.intersection(map(heading_key, row))
+        if _filled(row) > 1 and any(_places(row, heading) for heading in headings)
     ]
     if uncommented := [number for number in found if not _starts_with_hash(rows[number])]:
         return uncommented[0]
