@@ -182,6 +182,10 @@ def test_years_from_a_table(tmp_path):
         ("change_1900_1950.tif", None),
         ("scan_119540.tif", None),
         ("1950s.tif", None),
+        ("thesis_2024/roads_1950s.gpkg", None),
+        ("thesis_2024/mask_19540713.tif", None),
+        ("thesis_2024/mask_13071954.tif", None),
+        ("work_2025/mask_1954_S.tif", None),
     ],
 )
 def test_only_plain_years_are_read_from_names(path, year):

@@ -10,9 +10,10 @@ from ..errors import InputError
 from ..numerals import read_list
 
 EARLIEST, LATEST = 1000, 2200
+YEAR_LIKE = re.compile(r"1[5-9]\d\d|20[0-3]\d")
 # Not part of a longer number, a decimal, a code, a size or a decade.
 YEAR_IN_NAME = re.compile(
-    r"(?<!\d)(?<!\d[.,x])(?<!epsg)(?<!epsg[:_ -])(1[5-9]\d\d|20[0-3]\d)(?!\d|x\d|[_ ]?(?:px|dpi|m|s)(?![a-z]))", re.I
+    rf"(?<!\d)(?<!\d[.,x])(?<!epsg)(?<!epsg[:_ -])({YEAR_LIKE.pattern})(?!\d|x\d|[_ ]?(?:px|dpi|m|s)(?![a-z]))", re.I
 )
 
 
@@ -30,7 +31,7 @@ class Named:
 
 
 def year_in_name(named: Named, parameter: str) -> tuple[int, str]:
-    """The year, and the name that holds it. The folder is asked only if the layer and the file hold none."""
+    """The year, and the name that holds it. The folder is asked only if the layer and the file hold nothing like one."""
     for names in ((named.layer, named.file.stem), (named.file.parent.name,)):
         found = {int(year): name for name in names for year in YEAR_IN_NAME.findall(name)}
         if len(found) > 1:
@@ -38,6 +39,8 @@ def year_in_name(named: Named, parameter: str) -> tuple[int, str]:
             raise InputError(f"The name of '{named.label}' holds {years}: give its year in {parameter}.")
         if found:
             return found.popitem()
+        if any(map(YEAR_LIKE.search, names)):
+            raise InputError(f"The name of '{named.label}' holds no plain year: give it in {parameter}.")
     raise InputError(f"The name of '{named.label}' holds no year: give it in {parameter}.")
 
 
