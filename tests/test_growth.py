@@ -173,6 +173,20 @@ def test_depth_classes_and_vegetation(periods, tmp_path):
     assert ((loss == 1970).sum(), (loss == 1).sum(), valid[:, 1100:].any()) == (2500, 77_500, False)
 
 
+def test_finer_depths_and_vegetation_count_by_their_share_of_a_pixel(tmp_path):
+    years = save_raster(tmp_path / "years.tif", np.array([[1985, 1985], [2005, 2005]], "u2"), 30)
+    depths = np.zeros((60, 60), "f4")
+    depths[:, :3], depths[:, 3:9], depths[:, 48:] = 3, 0.2, -1
+    inputs = {
+        "HAZARD": save_raster(tmp_path / "depth.tif", depths, nodata=-1),
+        "VEGETATION": save_raster(tmp_path / "green_1985.tif", (depths > 0).astype("u1")),
+    }
+    figures = finding("exposure", INPUT=years, **inputs).figures
+    built = [one["built_ha"] for one in figures["hazard"]["classes"] + figures["hazard"]["elsewhere"]]
+    assert built == near([60 * metres / 1e4 for metres in (6, 0, 0, 3, 39, 12)])
+    assert figures["vegetation"]["lost_ha"] == near(9 * 30 / 1e4)
+
+
 def photograph(path, green, grey):
     """The western half in one colour and the rest in another, under uneven light."""
     light = np.random.default_rng(0).uniform(0.5, 1.5, (80, 240))

@@ -22,11 +22,13 @@ from .geotiff import Tile
 from .grid import Grid, Window
 from .raster import Layout, Raster, RasterSource, ThreadRasters
 from .resampling import Resampler, in_tiles, shrinkage_of
+from .spans import Spans
 
 Band = tuple[NDArray[Any], Flags]  # values, and where they are valid
 Convert = Callable[[NDArray[Any], Flags], NDArray[Any]]  # from all bands to one
 ALIGNED_PX = 0.01
 OUTLINE_STEPS = 16
+WHOLE_PIXEL = 10_000  # the unit of shares, which as integers add up exactly
 
 
 class ValueRaster(Raster):
@@ -130,6 +132,25 @@ class Overlay:
 
         tile = self._resampler.render(raster, window, read_part)
         return None if tile is None else (tile[0][0], tile[1])
+
+    def read_classes(self, window: Window, classify: Convert, count: int) -> tuple[Spans, Floats]:
+        """Spans owned by classes from 0, and the share of its pixels that each takes, as finer pixels can differ."""
+        if self._resampler.method != "average":
+            classes, valid = self.read(window, classify) or (np.zeros((1, 1), np.uint8), np.zeros((1, 1), bool))
+            spans = Spans.of_labels((classes + np.uint8(1)) * valid)
+            return spans, np.ones(len(spans.rows))
+        raster = self._rasters[self._source]
+
+        def read_part(part: Window) -> Tile:
+            stored, valid = raster.read_values(part)
+            at_least = (classify(stored, valid) >= np.arange(count, dtype=np.uint8)[:, None, None]) & valid
+            return at_least * np.uint16(WHOLE_PIXEL), np.ones_like(valid)  # nodata takes its share too
+
+        tile = self._resampler.render(raster, window, read_part)
+        reached = tile[0].astype(np.int16) if tile else np.zeros((count, 1, 1), np.int16)
+        runs = [Spans.of_labels(shares) for shares in -np.diff(reached, axis=0, append=np.int16(0))]
+        spans = Spans.joined([some.owned_by(number) for number, some in enumerate(runs)])
+        return spans, (Spans.joined(runs).owners + 1) / WHOLE_PIXEL
 
 
 @contextmanager

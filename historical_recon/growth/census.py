@@ -22,12 +22,21 @@ from .periods import DOUBTFUL, NO_DATA, UNMAPPED, PeriodRaster, Series
 HECTARE = 10_000
 PICTURE_PIXELS = 2600
 LARGEST_BUILDING_M2 = 10_000
+DRAWN_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Regions:
     count: int
     spans: Callable[[Window], Spans]
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """Regions that do not overlap, and that may divide a pixel between them."""
+
+    count: int
+    spans_and_shares: Callable[[Window], tuple[Spans, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +84,7 @@ class Census:
     pixel_m: Floats  # width and height
 
 
-def take_census(raster: PeriodRaster, region_sets: Sequence[Regions], progress: Progress) -> Census:
+def take_census(raster: PeriodRaster, region_sets: Sequence[Regions | Classes], progress: Progress) -> Census:
     grid, count = raster.grid, len(raster.series.class_codes)
     step = int(np.ceil(grid.size.max() / PICTURE_PIXELS))
     picture = np.zeros((-(-grid.height // step), -(-grid.width // step)), np.uint8)
@@ -95,11 +104,19 @@ def take_census(raster: PeriodRaster, region_sets: Sequence[Regions], progress: 
         middles = (window.column + (runs.starts + runs.ends) / 2, window.row + runs.rows + 0.5)
         moments += [np.bincount(runs.owners, runs.lengths * middle, count) * pixel_m2 for middle in middles]
         for regions, tally in zip(region_sets, tallies, strict=True):
-            spans = regions.spans(window)
-            region, run, lengths = spans.crossed_with(runs)
-            tally.each.add((region, runs.owners[run]), lengths * pixel_m2, building_m2[run])
-            _, run, lengths = spans.owned_by(0).merged().crossed_with(runs)
-            tally.union.add(runs.owners[run], lengths * pixel_m2, building_m2[run])
+            if isinstance(regions, Classes):
+                spans, shares = regions.spans_and_shares(window)
+                span, run, lengths = spans.owned_by(np.arange(len(shares))).crossed_with(runs)
+                m2 = lengths * shares[span] * pixel_m2
+                tally.each.add((spans.owners[span], runs.owners[run]), m2, building_m2[run])
+                spans = spans.take(shares >= DRAWN_SHARE)
+            else:
+                spans = regions.spans(window)
+                region, run, lengths = spans.crossed_with(runs)
+                tally.each.add((region, runs.owners[run]), lengths * pixel_m2, building_m2[run])
+                _, run, lengths = spans.owned_by(0).merged().crossed_with(runs)
+                m2 = lengths * pixel_m2
+            tally.union.add(runs.owners[run], m2, building_m2[run])
             tally.picture[placed] = _thinned_owners(spans, classes.shape, sampled)
     if not total.ground_m2:
         raise InputError(f"'{raster.name}' has no data at all: choose the output of 'Date buildings'.")

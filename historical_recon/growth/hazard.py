@@ -10,20 +10,20 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Flags
+from ..arrays import Flags, Floats
 from ..errors import InputError
 from ..geo.grid import Grid, Window
 from ..geo.overlay import Overlay
 from ..geo.spans import Spans
 from ..validation.accuracy import Figures, ratio
-from .census import Areas, Census, Regions, area_figures
+from .census import Areas, Census, Classes, Regions, area_figures
 from .periods import Series
 from .zones import WHOLE, Zones, coverage_warnings
 
 
 class Hazard(Protocol):
     @property
-    def region_sets(self) -> list[Regions]:
+    def region_sets(self) -> Sequence[Regions | Classes]:
         """The first is the classes."""
 
     def figures(self, series: Series, census: Census, grid: Grid) -> Figures: ...
@@ -46,22 +46,26 @@ class HazardZones:
 class DepthClasses:
     def __init__(self, name: str, depths: Overlay, breaks: Sequence[float]) -> None:
         self._name, self._depths, self._breaks = name, depths, sorted({0.0, *breaks})
-        self._last: tuple[Window, Spans] | None = None
+        self._last: tuple[Window, Spans, Floats] | None = None
 
     @property
-    def region_sets(self) -> list[Regions]:
+    def region_sets(self) -> list[Classes]:
         return [
-            Regions(len(self._breaks), lambda window: self._part(window, wet=True)),
-            Regions(1, lambda window: self._part(window, wet=False)),
+            Classes(len(self._breaks), lambda window: self._part(window, wet=True)),
+            Classes(1, lambda window: self._part(window, wet=False)),
         ]
 
-    def _part(self, window: Window, wet: bool) -> Spans:
+    def _part(self, window: Window, wet: bool) -> tuple[Spans, Floats]:
         if self._last is None or self._last[0] != window:
-            depths, valid = self._depths.read(window, _as_floats) or (np.zeros((1, 1)), np.zeros((1, 1), bool))
-            deeper = sum((depths > np.float32(least)).view(np.uint8) for least in self._breaks)
-            self._last = window, Spans.of_labels(np.where(valid, deeper + np.uint8(1), np.uint8(0)))
-        spans = self._last[1]
-        return spans.owned_by(spans.owners - wet).take((spans.owners > 0) == wet)
+            self._last = window, *self._depths.read_classes(window, self._classify, len(self._breaks) + 1)
+        _, spans, shares = self._last
+        chosen = (spans.owners > 0) == wet
+        return spans.owned_by(spans.owners - wet).take(chosen), shares[chosen]
+
+    def _classify(self, stored: NDArray[Any], valid: Flags) -> NDArray[np.uint8]:
+        """0 is dry."""
+        depths = stored[0].astype(np.float32)
+        return np.asarray(sum((depths > np.float32(least)).view(np.uint8) for least in self._breaks))
 
     def figures(self, series: Series, census: Census, grid: Grid) -> Figures:
         wet, dry = census.tallies[:2]
@@ -82,10 +86,6 @@ class DepthClasses:
         ] * (share > 1 - WHOLE)
         warnings += coverage_warnings([one for one in classes if np.isfinite(one["coverage"])])
         return _figures(self._name, series, census, classes, {"dry": dry.union, "no depth given": unknown}, warnings)
-
-
-def _as_floats(stored: NDArray[Any], valid: Flags) -> NDArray[np.float32]:
-    return stored[0].astype(np.float32)
 
 
 def _class_figures(series: Series, areas: Areas) -> Figures:

@@ -15,10 +15,9 @@ from ..geo.geotiff import Tiles, write_geotiff
 from ..geo.grid import Window
 from ..geo.overlay import Convert, Overlay, ValueRaster, as_shares
 from ..geo.raster import Raster
-from ..geo.spans import Spans
 from ..progress import Progress
 from ..validation.accuracy import Figures, ratio
-from .census import HECTARE, Areas, Regions, Tally
+from .census import HECTARE, Areas, Classes, Tally
 from .periods import LAYOUT, NO_DATA, NODATA, PeriodRaster, Series
 from .zones import WHOLE
 
@@ -51,7 +50,11 @@ class Greenery:
     @property
     def reader(self) -> Convert:
         """Gives 255 for vegetation, so that finer pixels average to their majority."""
-        return lambda stored, valid: self._is_green(stored, valid).view(np.uint8) * np.uint8(255)
+        return lambda stored, valid: self.classify(stored, valid) * np.uint8(255)
+
+    def classify(self, stored: NDArray[Any], valid: Flags) -> NDArray[np.uint8]:
+        """BARE or GREEN."""
+        return self._is_green(stored, valid).view(np.uint8)
 
     def _is_green(self, stored: NDArray[Any], valid: Flags) -> Flags:
         if self.is_photograph:
@@ -102,8 +105,8 @@ class Vegetation:
         return np.array(self.series.period_codes) > self.year
 
     @property
-    def regions(self) -> Regions:
-        return Regions(2, lambda window: Spans.of_labels(self._labels(window)))
+    def regions(self) -> Classes:
+        return Classes(2, lambda window: self.overlay.read_classes(window, self.greenery.classify, 2))
 
     def _labels(self, window: Window) -> NDArray[np.uint8]:
         """BARE or GREEN plus one, and 0 where there is no data."""
