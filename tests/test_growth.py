@@ -187,6 +187,12 @@ def test_finer_depths_and_vegetation_count_by_their_share_of_a_pixel(tmp_path):
     assert figures["vegetation"]["lost_ha"] == near(9 * 30 / 1e4)
 
 
+def test_footprints_do_not_admit_vegetation_from_after_the_last_epoch(tmp_path):
+    years = save_raster(tmp_path / "years.tif", np.array([[1950, 1970], [9999, 0]], "i2"), 30)
+    green = save_raster(tmp_path / "ndvi_2024.tif", np.ones((2, 2), "u1"), 30)
+    assert "the last epoch is 1970" in refusal("exposure", INPUT=years, VEGETATION=green)
+
+
 def photograph(path, green, grey):
     """The western half in one colour and the rest in another, under uneven light."""
     light = np.random.default_rng(0).uniform(0.5, 1.5, (80, 240))
@@ -212,7 +218,7 @@ def test_vegetation_from_real_colour_and_never_from_invented(periods, tmp_path):
         ("grey or of one tint", photograph(tmp_path / "grey_1950.tif", (60, 60, 60), (120, 120, 120))),
         ("grey or of one tint", photograph(tmp_path / "sepia_1950.tif", (70, 60, 40), (140, 120, 80))),
         ("grey photograph", save_raster(tmp_path / "film_1950.tif", np.full((9, 9), 90, "u1"), 50)),
-        ("no building is dated after 2000", save_raster(tmp_path / "green_2000.tif", np.ones((9, 9), "u1"), 50)),
+        ("the last epoch is 2000", save_raster(tmp_path / "green_2000.tif", np.ones((9, 9), "u1"), 50)),
         ("no data on the ground", save_raster(tmp_path / "far_1950.tif", np.ones((9, 9), "u1"), east_m=9000)),
     ]
     for cause, raster in cases:

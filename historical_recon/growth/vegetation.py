@@ -93,10 +93,10 @@ class Vegetation:
     series: Series
 
     def __post_init__(self) -> None:
-        if not self.later.any():
+        if self.year >= self.series.years[-1]:
             raise InputError(
-                f"'{self.greenery.name}' is of {self.year}, and no building is dated after {self.series.years[-1]}: "
-                "choose vegetation from before the last epoch."
+                f"'{self.greenery.name}' is of {self.year}, and the last epoch is {self.series.years[-1]}: "
+                "choose vegetation from before that."
             )
 
     @property
