@@ -60,7 +60,9 @@ def test_distances_are_ground_metres_in_any_crs(crs, tmp_path):
 
 def test_overlapping_polygons_count_once(tmp_path):
     land = exported(memory_layer([box(0, 0, 1000, 2000), box(200, 0, 1000, 1700)], "Polygon"), tmp_path / "land.shp")
-    assert fractions(land)["built_up"] == approx([1, 0.5, 0, 0, BESIDE], abs=0.007)
+    found = fractions(land)
+    assert found["built_up"] == approx([1, 0.5, 0, 0, BESIDE], abs=0.007)
+    assert "2 segments lie wholly beyond" in found.log
 
 
 def test_nodata_is_not_unbuilt(tmp_path):

@@ -6,6 +6,7 @@ from ...geo.overlay import ValueRaster
 from ...geo.raster import RasterSource
 from ...roads.results import Segments
 from ...validation.built_up import (
+    POLYGON_PIXELS_PER_RADIUS,
     YEAR,
     PolygonSurface,
     RasterSurface,
@@ -23,8 +24,6 @@ from ..outlines import read_outlines
 from ..road_results import ResultLayer
 from ..table import REAL, Column
 from ..writing import Output, write_outputs
-
-MOSTLY = 0.5
 
 
 def capture(call: Call) -> Job:
@@ -66,8 +65,11 @@ def _polygon_surface(
 ) -> PolygonSurface:
     grid = grid_around(segments, radius_m)
     rings = read_outlines(source, grid, reprojector, feedback.stage(0.15, 0.25))[0].rings
-    starts = grid.to_pixels(segments.lines.points[segments.lines.firsts])
-    beyond = ((starts < rings.points.min(axis=0)) | (starts > rings.points.max(axis=0))).any(axis=1).mean()
-    if beyond > MOSTLY:
-        feedback.warn(f"{beyond:.0%} of the roads lie beyond the extent of '{source.name}', which counts as unbuilt.")
+    lines, reach = segments.lines.with_points(grid.to_pixels(segments.lines.points)), POLYGON_PIXELS_PER_RADIUS
+    within, _ = lines.near(rings.points.min(axis=0) - reach, rings.points.max(axis=0) + reach)
+    if beyond := len(np.unique(lines.owners)) - len(within):
+        feedback.warn(
+            f"{beyond:,} segments lie wholly beyond the extent of '{source.name}', and count as unbuilt: "
+            "leave them out if it does not map that ground."
+        )
     return PolygonSurface(source.name, grid, rings)
