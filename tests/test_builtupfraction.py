@@ -11,6 +11,7 @@ from historical_recon.geo.buffers import buffer_sums
 from historical_recon.geo.grid import Window
 from historical_recon.geo.spans import Spans
 from historical_recon.geo.wkb import read_lines, write_path
+from historical_recon.growth.periods import SERIES_TAG
 from synthetic.houses import save_raster
 
 from .findings import box, exported
@@ -69,6 +70,18 @@ def test_nodata_is_not_unbuilt(tmp_path):
     holed = save_raster(tmp_path / "holed.tif", np.where(WEST, 1, 9).astype("u1"), 250, nodata=9)
     assert fractions(holed)["built_up"][::2] == [1, None, None]
     assert fractions(holed, NODATA_IS_UNBUILT=True)["built_up"][:4] == approx([1, 0.5, 0, None], abs=0.003)
+
+
+def test_dated_buildings_count_until_they_are_demolished(tmp_path):
+    # Bands of equal width: standing, gone by 1990, possibly demolished, and unbuilt.
+    codes = np.tile(np.array([1950, -1990, -1, 0], "i2"), (100, 25))
+    with gdal.Open(periods := save_raster(tmp_path / "periods.tif", codes, 10), gdal.GA_Update) as file:
+        file.SetMetadataItem(SERIES_TAG, '{"years": [1950, 1970, 1990], "has_after": false, "doubts": null}')
+    road = memory_layer(["LineString(300 500, 700 500)"])
+    for year, expected in ((1950, (2 / 3, 3 / 4)), (1989, (2 / 3, 3 / 4)), (1990, (1 / 4, 1))):
+        found = fractions(periods, road, VALUES="year", YEAR=year)
+        assert (*found["built_up"], *found["built_cov"]) == approx(expected, abs=0.01)
+    assert "from 1950 on" in refusal("builtupfraction", INPUT=road, BUILT_UP=periods, VALUES="year", YEAR=1945)
 
 
 def test_what_builtupfraction_refuses(tmp_path):

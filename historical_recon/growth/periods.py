@@ -68,6 +68,15 @@ class Series:
     def demolished(self) -> slice:
         return slice(self.built.stop, None)
 
+    def states_in(self, year: int) -> dict[int, float]:
+        """For each negative code, whether it stood at the latest epoch up to the year: 1, 0 or NaN."""
+        is_last = year >= self.years[-1]
+        states = {POSSIBLY_DEMOLISHED: 0 if is_last else np.nan, NOT_IN_FOOTPRINTS: 1 if is_last else np.nan}
+        # Two epochs showed a demolished building, so it stood at least from the second before it was gone.
+        for stood, gone in zip(self.years, self.years[2:], strict=False):
+            states[-gone] = np.nan if year < stood else float(year < gone)
+        return states
+
     def error_m2(self, m2: Floats, m4: Floats) -> Floats:
         """For each period, the most that would look new if nothing were. `m4` sums the buildings' squared areas."""
         standing_m2 = np.cumsum(m2[self.built])
@@ -101,6 +110,10 @@ def write_periods(
         file.SetMetadataItem(SERIES_TAG, json.dumps(asdict(series), default=lambda number: number.item()))
 
 
+def recorded_series(raster: ValueRaster) -> Series | None:
+    return Series(**json.loads(tag)) if (tag := raster.tag(SERIES_TAG)) else None
+
+
 class PeriodRaster(ValueRaster):
     """Ours, or any raster of the years in which ground was first built on."""
 
@@ -108,7 +121,7 @@ class PeriodRaster(ValueRaster):
         super().__init__(source)
         self.require_one_band("the output of 'Date buildings'")
         self.refuse_zero_as_nodata()
-        self.series = Series(**json.loads(tag)) if (tag := self.tag(SERIES_TAG)) else self._guess_series(progress)
+        self.series = recorded_series(self) or self._guess_series(progress)
 
     @property
     def windows(self) -> list[Window]:

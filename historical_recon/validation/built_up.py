@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -47,6 +47,7 @@ class RasterSurface:
     meaning: str
     year: int
     nodata_is_unbuilt: bool
+    states: Mapping[int, float]  # in that year, of the codes that are no years: 1, 0 or NaN
 
     def __post_init__(self) -> None:
         self.raster.require_one_band("a raster of built-up land")
@@ -74,7 +75,9 @@ class RasterSurface:
             return values > 0
         if self.meaning == YEAR:
             valid &= (values <= 0) | (values >= EARLIEST_YEAR)  # HISDAC-US has 1 for built at an unknown date
-            return (values >= EARLIEST_YEAR) & (values <= self.year)
+            valid &= ~np.isin(values, [code for code, state in self.states.items() if np.isnan(state)])
+            stood = np.isin(values, [code for code, state in self.states.items() if state == 1])
+            return stood | ((values >= EARLIEST_YEAR) & (values <= self.year))
         if self.meaning == SHARE:
             shares = as_shares(values, valid)
         else:

@@ -4,6 +4,7 @@ from ...errors import InputError
 from ...geo.crs import Reprojector
 from ...geo.overlay import ValueRaster
 from ...geo.raster import RasterSource
+from ...growth.periods import recorded_series
 from ...roads.results import Segments
 from ...validation.built_up import (
     POLYGON_PIXELS_PER_RADIUS,
@@ -38,7 +39,9 @@ def capture(call: Call) -> Job:
         layer = ResultLayer.read(source, feedback.stage(0, 0.15))
         surface: Surface
         if isinstance(land, RasterSource):
-            surface = RasterSurface(ValueRaster(land), meaning, year, nodata_is_unbuilt)
+            raster = ValueRaster(land)
+            states = _states(raster, year) if meaning == YEAR else {}
+            surface = RasterSurface(raster, meaning, year, nodata_is_unbuilt, states)
         else:
             surface = _polygon_surface(land, layer.segments, radius, reprojector, feedback)
         fractions, cover = built_up_fractions(layer.segments, surface, radius, reprojector, feedback.stage(0.25, 0.8))
@@ -58,6 +61,16 @@ def capture(call: Call) -> Job:
         return results
 
     return job
+
+
+def _states(raster: ValueRaster, year: int) -> dict[int, float]:
+    if (series := recorded_series(raster)) is None:
+        return {}
+    if year < (first := series.years[0]):
+        raise InputError(
+            f"'{raster.name}' cannot tell what stood in {year}, before its first epoch: give a YEAR from {first} on."
+        )
+    return series.states_in(year)
 
 
 def _polygon_surface(
