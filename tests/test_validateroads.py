@@ -7,7 +7,7 @@ from pytest import approx
 from qgis.core import QgsProcessingFeedback, QgsVectorLayer, edit
 
 from .findings import exported, finding, loaded, streets
-from .helpers import MAPS, copied, memory_layer, needs_shared, refusal, run
+from .helpers import MAPS, OFF_RULE, ON_RULE, copied, memory_layer, needs_shared, refusal, ruled_sheet, run
 
 # Three true old (100, 200, 300 m), one false old (1000), two false later (50, 150), two true later (400, 600).
 LENGTHS = [100, 200, 300, 1000, 50, 150, 400, 600]
@@ -247,6 +247,15 @@ def test_the_sweep_agrees_with_single_runs(paper):
     assert found.numbers("old_share") == approx((2 * verdicts + changed) / 3)
     subset = finding("roadsensitivity", ROADS=paper["ROADS"], MAPS=paper["MAPS"], **lists, MOST_SEGMENTS=50)
     assert subset.figures["segments"] == 50 and "MOST_SEGMENTS" in subset.warnings
+
+
+def test_the_sweep_says_when_labels_are_of_no_use(tmp_path):
+    lines = [ON_RULE, OFF_RULE, "LineString(500 500, 900 500)", "LineString(5000 0, 5100 0)"]
+    inputs = {"MAPS": [ruled_sheet(tmp_path / "sheet.tif")], "LABEL_FIELD": "old", "LENGTHS": "50", "SPACINGS": "50"}
+    missed = finding("roadsensitivity", ROADS=memory_layer(lines, old=[None, None, None, 1]), **inputs, report=True)
+    assert "No scored segment has a label" in missed.text and "Give LABEL_FIELD" not in missed.text
+    warnings = finding("roadsensitivity", ROADS=memory_layer(lines, old=[1, None, 1, 0]), **inputs).warnings
+    assert "1 of the 3 labelled segments" in warnings and "one class only" in warnings
 
 
 @needs_shared

@@ -41,7 +41,7 @@ class Sweep:
         counts = np.isfinite(verdicts).sum(axis=0)
         return np.divide(np.nansum(verdicts, axis=0), counts, out=np.full(len(counts), np.nan), where=counts > 0)
 
-    def figures(self) -> Figures:
+    def figures(self, has_labels: bool) -> Figures:
         share = self.old_share()
         trials, scored = [self._agreement(trial) for trial in self.trials], np.isfinite(share)
         return {
@@ -50,13 +50,29 @@ class Sweep:
             "sheets": self.sheets,
             "unanimous_share": np.isin(share[scored], (0, 1)).mean(),
             "least_agreement": np.nanmin([trial["agreement"] for trial in trials]),
+            "has_labels": has_labels,
             "trials": trials,
             "warnings": [
                 f"To save time, the sweep used {scored.sum():,} of the {len(scored):,} segments, chosen at random by "
                 "sheet. Raise MOST_SEGMENTS to use more."
             ]
-            * self.is_subset,
+            * self.is_subset
+            + (self._label_warnings() if has_labels else []),
         }
+
+    def _label_warnings(self) -> list[str]:
+        known = np.isfinite(self.labels)
+        used, warnings = self.labels[known & np.isfinite(self.trials[0].historical)], []
+        if not len(used):
+            return ["No scored segment has a label, so there is no F1 or AUC: label roads that the maps cover."]
+        if lost := known.sum() - len(used):
+            warnings.append(f"{lost:,} of the {known.sum():,} labelled segments have no verdict, and are left out.")
+        if used.min() == used.max():
+            warnings.append(
+                f"Every scored segment with a label is {'old' if used[0] else 'later'}. With one class only there is "
+                "no AUC, and F1 says little."
+            )
+        return warnings
 
     def _agreement(self, trial: Trial) -> Figures:
         usual, km = self.trials[0], self.segments.length_m / 1000

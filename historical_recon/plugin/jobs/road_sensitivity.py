@@ -30,7 +30,8 @@ def capture(call: Call) -> Job:
         layer = read_road_layer(source, options, feedback, feedback.stage(0, 0.1))
         sheets = open_sheets(maps, layer.roads.crs, reprojector, feedback.stage(0.1, 0.12))
         swept = sweep(layer.roads, Atlas(sheets, reprojector), methods, most, feedback.stage(0.12, 0.7))
-        figures, table = swept.figures(), layer.table([Column("old_share", REAL, swept.old_share())])
+        figures = swept.figures(has_labels=label_index is not None)
+        table = layer.table([Column("old_share", REAL, swept.old_share())])
         layers = [Output(destination, table, style_shares("old_share"))] if destination else []
         results = reports.publish(figures, partial(sensitivity_page, figures, swept), layers, feedback, 0.7)
         feedback.info(
