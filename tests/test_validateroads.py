@@ -1,5 +1,7 @@
 """Sampling roads, and judging them against labels, lines and built-up land."""
 
+import re
+
 import numpy as np
 import pytest
 from osgeo import gdal
@@ -225,6 +227,21 @@ def test_a_labelled_sample_is_weighted_back(network, route, tmp_path):
         figures = finding("validateroads", INPUT=network, LABEL_TABLE=table).figures
     assert figures["precision"] == approx(6 / 11)
     assert figures["references"][0]["weighted"]["by_count"]["precision"] == approx(0.9)
+
+
+def sample_table(path, roads, **parameters):
+    """A sample as CSV, with every road labelled old."""
+    run("sampleroads", INPUT=roads, OUTPUT=path, **parameters)
+    path.write_text(re.sub(r"(?m)(^|,),s", r"\g<1>1,s", path.read_text()))
+    return path
+
+
+def test_long_is_what_the_sample_calls_long(tmp_path):
+    roads = streets(range(100, 200), historical=[1, 0] * 50)
+    table = sample_table(tmp_path / "sample.csv", roads, SIZE=10, PERCENTILE=50)
+    figures = finding("validateroads", INPUT=roads, LABEL_TABLE=table).figures
+    assert [row["segments"] for row in figures["network"]] == [100, 50, 50]
+    assert figures["long_from_m"] == approx(150, abs=0.1)
 
 
 def test_the_sweep_agrees_with_single_runs(paper):

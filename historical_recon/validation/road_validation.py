@@ -34,6 +34,14 @@ class Design:
     long: Floats
     stratum_size: Floats
 
+    def short_count(self, segments: int) -> int | None:
+        """How many of a network's segments are short, going by the strata's sizes. None if nothing was drawn."""
+        short, long = (np.unique(self.stratum_size[self.long == kind]).sum() for kind in (0, 1))
+        if not short + long:
+            return None
+        count = segments * short / (short + long) if short and long else short or segments - long
+        return int(np.clip(round(count), 0, segments - 1))
+
 
 @dataclass(eq=False)
 class Validation:
@@ -61,6 +69,12 @@ class Validation:
     @cached_property
     def strata(self) -> Strata:
         own = Strata.by_length(self.segments.length_m, self.judged, self.percentile)
+        lengths = self.segments.length_m[self.judged]
+        # A sample may have been drawn at another percentile, and its strata must be the network's.
+        short = self.design.short_count(len(lengths))
+        if short is not None and short != (~own.long[self.judged]).sum():
+            least = float(np.sort(lengths)[short])
+            own = Strata(self.segments.length_m >= least, least)
         long = np.where(np.isfinite(self.design.long), self.design.long == 1, own.long)
         return Strata(long, np.nan if self.is_sample else own.long_from_m)
 
