@@ -244,6 +244,12 @@ def test_long_is_what_the_sample_calls_long(tmp_path):
     assert figures["long_from_m"] == approx(150, abs=0.1)
 
 
+def test_roads_with_their_own_segment_field_rejoin_their_sample(tmp_path):
+    roads = streets([100, 200, 300], historical=[1, 1, 0], segment=[11, 12, 13])
+    figures = finding("validateroads", INPUT=roads, LABEL_TABLE=sample_table(tmp_path / "sample.csv", roads)).figures
+    assert (figures["segments"], figures["recall"]) == approx((3, 2 / 3))
+
+
 def test_the_sweep_agrees_with_single_runs(paper):
     lists = {"LENGTHS": "50", "SPACINGS": "50", "WIDTHS": "20", "HEIGHTS": "40"}
     found = finding(

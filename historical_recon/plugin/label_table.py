@@ -104,16 +104,18 @@ class LabelTable:
         cells = self._table.read([self._field], progress)
         road_key = self._road_key or self._table_key or self._shared_key(cells, roads)
         table_key = self._table_key or road_key
-        computed = road_key == SHAPE_KEY and not roads.has(SHAPE_KEY)
-        road_keys = shape_keys(roads.segments.lines) if computed else roads.values(road_key)
-        keys = cells.column(table_key)
+        keys, where = cells.column(table_key), cells.where(table_key)
+        is_shape = road_key == SHAPE_KEY
+        found = rows_with_keys(keys, [] if is_shape and not roads.has(road_key) else roads.values(road_key), where)
+        if is_shape and not any(found):  # the roads' own field of that name may be something else
+            found = rows_with_keys(keys, shape_keys(roads.segments.lines), where)
         design = Design(*np.full((2, len(keys)), np.nan))
         if cells.has(STRATUM) and cells.has(STRATUM_SIZE):
             sizes = [key_text(size) for size in cells.column(STRATUM_SIZE)]
             design = _design(cells.column(STRATUM), read_numbers(sizes, cells.where(STRATUM_SIZE)))
         return _Rows(
             [f"'{key_text(key)}'" for key in keys],
-            rows_with_keys(keys, road_keys, cells.where(table_key)),
+            found,
             read_labels(cells.column(self._field), cells.where(self._field)),
             design,
             f"the key '{road_key}'",
