@@ -123,7 +123,7 @@ def test_label_tables_as_spreadsheets_save_them(name, tmp_path):
         ("seg_id,label\n77,1\n78,0\n", "2 of the 2 labels in 'labels.csv' match no road"),
         ("seg_id,label\n1,1\n1,0\n", "labels '1' both old and later"),
         ("seg_id,label\n1,\n2,\n", "is empty"),
-        ("seg_id,label\n1,maybe\n", "holds 'maybe'"),
+        ("seg_id,label\n,\n1007,maybe\n", "the row of '1007' holds 'maybe'"),
         ("seg_id,label\n1.1E+11,1\n", "shortened a key"),
         ("street,label\n1,1\n", "KEY_FIELD"),
         ("seg_id,old\n1,1\n", "no column 'label'"),

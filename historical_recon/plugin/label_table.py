@@ -113,10 +113,11 @@ class LabelTable:
         if cells.has(STRATUM) and cells.has(STRATUM_SIZE):
             sizes = [key_text(size) for size in cells.column(STRATUM_SIZE)]
             design = _design(cells.column(STRATUM), read_numbers(sizes, cells.where(STRATUM_SIZE)))
+        names = [f"'{key_text(key)}'" for key in keys]
         return _Rows(
-            [f"'{key_text(key)}'" for key in keys],
+            names,
             found,
-            read_labels(cells.column(self._field), cells.where(self._field)),
+            read_labels(cells.column(self._field), cells.where(self._field), names),
             design,
             f"the key '{road_key}'",
         )
