@@ -176,6 +176,15 @@ def test_demolition_between_two_epochs_is_unknown_and_shown_as_possible(tmp_path
     assert growth["gone_ha"] == [None, None] and "0.01 ha were possibly demolished" in growth.text
 
 
+def test_the_false_alarm_rate_worked_by_hand(tmp_path):
+    # Of nine plots of 8 m, the house and its margin take the middle one. The first mask marks two of the others.
+    masks = np.zeros((2, 24, 24), np.uint8)
+    masks[:, 11:13, 11:13] = masks[0, :8, :16] = 1
+    house = memory_layer([box(11, 11, 13, 13)], "Polygon")
+    epochs = date(tmp_path, masks, FOOTPRINTS=house, TOLERANCE=0).figures["epochs"]
+    assert [epoch["false_alarm_rate"] for epoch in epochs] == [2 / 8, 0]
+
+
 def test_footprints_that_epochs_lack_or_never_show(tmp_path):
     histories = ["1111", "0?11", "0000", "????", "?111", "1100", "1111", *["1111"] * 8]
     shapes = [box(40 * at + 10, 30, 40 * at + 20, 40) for at in range(len(histories))]
@@ -248,5 +257,7 @@ def test_real_film_against_a_blurred_and_faded_copy_shows_no_growth(tmp_path):
     gdal.Translate(str(sharp), str(town_folder / "1990.tif"), srcWin=[1200, 600, 640, 640]).Close()
     masks = [run("segmentbuildings", INPUT=image).results["OUTPUT"] for image in (degraded(sharp, 1.5), sharp)]
     for more in ({}, {"FOOTPRINTS": town_folder / "buildings_2021.gpkg"}):
-        first, second, *_ = finding("datebuildings", INPUTS=masks, YEARS="1950, 1990", **more).figures["periods"]
+        found = finding("datebuildings", INPUTS=masks, YEARS="1950, 1990", **more)
+        first, second, *_ = found.figures["periods"]
+        assert "hardly tells" not in found.warnings and second["error_ha"] < second["built_ha"]
         assert first["new_ha"] > 1 and second["within_error"]

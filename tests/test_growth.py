@@ -73,6 +73,13 @@ def test_every_figure_of_a_town_worked_by_hand(periods):
     assert "<i>Old town" in found.text and "<i>" not in found.html
 
 
+def test_one_sidedness_worked_by_hand(tmp_path):
+    # Around the old centre: north and east by 1970, and two opposite corners by 1990.
+    years = np.array([[1990, 1970, 0], [0, 1950, 1970], [0, 0, 1990]], "u2")
+    directions = finding("urbangrowth", INPUT=save_raster(tmp_path / "years.tif", years, 100)).figures["directions"]
+    assert [one["one_sidedness"] for one in directions[1:]] == approx([np.sqrt(2) / 2, 0], abs=0.005)
+
+
 def test_the_error_of_growth_worked_by_hand():
     # A fifth of 10,000 m², and three times the root of 0.2 * 0.8 * 10,000 * 100.
     m2 = np.array([0, 0, 0, 0, 7000, 3000, 0])

@@ -114,6 +114,16 @@ def test_only_the_covered_part_of_a_road_counts():
     )
 
 
+def test_score_histograms_of_short_and_long_roads():
+    layers = [
+        streets([10, 20, 30, 900], score=scores) for scores in ([0.11, 0.11, 0.91, 0.31], [0.91, 0.91, 0.91, 0.11])
+    ]
+    histograms = finding("roadchange", INPUTS=layers, YEARS="1900 1950").figures["score_histograms"]
+    cells = {one["stratum"]: {at: n for at, n in np.ndenumerate(one["counts"]) if n} for one in histograms}
+    short, long = {(5, 45): 2, (45, 45): 1}, {(15, 5): 1}  # 50 bins from 0 to 1
+    assert cells == {"all": short | long, "short": short, "long": long}
+
+
 def test_growth_from_nothing_has_no_rate():
     found = finding(
         "roadchange", INPUTS=[streets([90], historical=[old]) for old in (0, 1)], YEARS="1900,1950", report=True

@@ -1,12 +1,15 @@
 """Sampling roads, and judging them against labels, lines and built-up land."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from osgeo import gdal
 from pytest import approx
 from qgis.core import QgsProcessingFeedback, QgsVectorLayer, edit
+
+from historical_recon.validation.sensitivity import PUBLISHED, Sweep, Trial
 
 from .findings import exported, finding, loaded, streets
 from .helpers import MAPS, OFF_RULE, ON_RULE, copied, memory_layer, needs_shared, refusal, ruled_sheet, run
@@ -91,6 +94,8 @@ def test_clustering_per_sheet_against_the_whole_area():
         row["scope"]: row["by_count"]["f1"] for row in figures["references"][0]["clustering"] if row["name"] == "all"
     }
     assert overall == {"per sheet": 1, "whole area": 0.5} and figures["clustering"]["same_share"] == 0.5
+    # On each sheet, a score lies 1 from its fellow, and on average 10.5 or 9.5 from the other two.
+    assert figures["clustering"]["scopes"][0]["mean_silhouette"] == approx(1 - (1 / 10.5 + 1 / 9.5) / 2)
 
 
 SAVED = {
@@ -227,6 +232,27 @@ def test_a_labelled_sample_is_weighted_back(network, route, tmp_path):
         figures = finding("validateroads", INPUT=network, LABEL_TABLE=table).figures
     assert figures["precision"] == approx(6 / 11)
     assert figures["references"][0]["weighted"]["by_count"]["precision"] == approx(0.9)
+
+
+def test_weighted_back_figures_worked_by_hand():
+    # Each short road stands for 10 and each long one for 2: 22 true old, 2 false old and 20 false later.
+    strata = ["short" if length <= 200 else "long" for length in LENGTHS]
+    layer = worked(stratum=strata, stratum_n=[40 if stratum == "short" else 8 for stratum in strata])
+    weighted = validate(layer).figures["references"][0]["weighted"]["by_count"]
+    # The old roads, by weight, outscore 3, 3, 2, 2 and a half of the three later ones.
+    auc = (10 * 3 + 10 * 3 + 2 * 2 + 10 * 2 + 10 * 0.5) / (42 * 3)
+    assert (weighted["recall"], weighted["f1"], weighted["auc"]) == approx((22 / 42, 44 / 66, auc))
+
+
+def test_the_sweeps_agreement_worked_by_hand():
+    segments = SimpleNamespace(name="roads", length_m=np.array([100.0, 200, 300, 700]))
+    trials = [
+        Trial(PUBLISHED, np.array(scores, float), (np.array(scores) > 2).astype(float))
+        for scores in ([1, 2, 3, 4], [1, 3, 2, 4])
+    ]
+    other = Sweep(segments, np.full(4, np.nan), trials, [], False).figures(has_labels=False)["trials"][1]
+    # The first and the last agree. Spearman's is 1 - 6 * 2 / (4 * 15).
+    assert (other["agreement_by_length"], other["rank_correlation"]) == approx((800 / 1300, 0.8), abs=1e-4)
 
 
 def sample_table(path, roads, **parameters):
