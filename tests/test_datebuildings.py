@@ -123,7 +123,7 @@ def farms_and_town(farms):
     houses = make_houses(0, 900, 500, 2)
     rural = draw_mask(houses, np.arange(500) < 3)
     for farm in range(farms):
-        row, column = 40 + 20 * (farm % 40), 872 + 15 * (farm // 40)
+        row, column = 40 + 20 * (farm % 40), 878 + 12 * (farm // 40)
         rural[row : row + 10, column : column + 10] = 1
     return rural, draw_mask(houses, np.ones(500, bool))
 

@@ -301,6 +301,7 @@ def test_the_sweep_agrees_with_single_runs(paper):
 def test_the_sweep_says_when_labels_are_of_no_use(tmp_path):
     lines = [ON_RULE, OFF_RULE, "LineString(500 500, 900 500)", "LineString(5000 0, 5100 0)"]
     inputs = {"MAPS": [ruled_sheet(tmp_path / "sheet.tif")], "LABEL_FIELD": "old", "LENGTHS": "50", "SPACINGS": "50"}
+    inputs |= {"WIDTHS": "20", "HEIGHTS": "20"}
     missed = finding("roadsensitivity", ROADS=memory_layer(lines, old=[None, None, None, 1]), **inputs, report=True)
     assert "No scored segment has a label" in missed.text and "Give LABEL_FIELD" not in missed.text
     warnings = finding("roadsensitivity", ROADS=memory_layer(lines, old=[1, None, 1, 0]), **inputs).warnings

@@ -115,7 +115,7 @@ def take_census(raster: PeriodRaster, region_sets: Sequence[Regions | Classes], 
                 region, run, lengths = spans.crossed_with(runs)
                 tally.each.add((region, runs.owners[run]), lengths * pixel_m2, building_m2[run])
                 _, run, lengths = spans.owned_by(0).merged().crossed_with(runs)
-                m2 = lengths * pixel_m2
+                m2 = lengths * np.float64(pixel_m2)
             tally.union.add(runs.owners[run], m2, building_m2[run])
             tally.picture[placed] = _thinned_owners(spans, classes.shape, sampled)
     if not total.ground_m2:

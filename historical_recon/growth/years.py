@@ -31,7 +31,7 @@ class Named:
 
 
 def year_in_name(named: Named, parameter: str) -> tuple[int, str]:
-    """The year, and the name that holds it. The folder is asked only if the layer and the file hold nothing like one."""
+    """The year, and the name that holds it. The folder is asked only if the other names hold nothing like one."""
     for names in ((named.layer, named.file.stem), (named.file.parent.name,)):
         found = {int(year): name for name in names for year in YEAR_IN_NAME.findall(name)}
         if len(found) > 1:
