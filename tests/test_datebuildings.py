@@ -118,6 +118,33 @@ def test_of_two_epochs_a_useless_first_shows_no_growth_and_a_useless_last_is_ref
     assert "(1970) hardly tells" in refusal("datebuildings", INPUTS=save_masks(tmp_path, [clean, 0 * clean]))
 
 
+def farms_and_town(farms):
+    """Three houses and a row of 100 m² farms; and 500 houses, which are those three and none of the farms."""
+    houses = make_houses(0, 900, 500, 2)
+    rural = draw_mask(houses, np.arange(500) < 3)
+    for farm in range(farms):
+        row, column = 40 + 20 * (farm % 40), 878 + 12 * (farm // 40)
+        rural[row : row + 10, column : column + 10] = 1
+    return rural, draw_mask(houses, np.ones(500, bool))
+
+
+@pytest.mark.parametrize("farms", [15, 80])
+def test_a_clearance_does_not_make_perfect_masks_useless(tmp_path, farms):
+    rural, built = farms_and_town(farms)
+    found = date(tmp_path, [rural, rural, built])
+    assert found.figures["years"] == [1950, 1970, 1990] and "hardly tells" not in found.warnings
+    assert periods(found, "built_ha")[2] == approx(built.sum() / 1e4, rel=1e-3)
+    assert periods(found, "demolished_ha")[2] == approx(farms / 100, rel=1e-3)
+    assert periods(found, "within_error")[2] is False
+
+
+def test_false_blobs_in_a_rural_first_epoch_do_not_count_against_the_others(tmp_path):
+    (blobs, built), (rural, _) = farms_and_town(15), farms_and_town(0)
+    assert "hardly tells" not in date(tmp_path, [blobs, built]).warnings
+    found = date(tmp_path, [blobs, rural, built])
+    assert "hardly tells" not in found.warnings and periods(found, "within_error")[2] is False
+
+
 def test_a_town_with_no_room_between_its_houses(tmp_path):
     rows = np.tile(np.pad(np.ones((10, 10), np.uint8), 3), (8, 8))
     assert periods(date(tmp_path, [rows * (np.arange(128) < 64), rows]), "new_ha") == approx([0.32, 0.32], rel=1e-3)
@@ -138,7 +165,24 @@ def test_demolition_is_shown_apart(tmp_path):
     (values,), valid, _ = read_raster(found.results["OUTPUT"])
     assert values[25, 15:200:40].tolist() == [1950, -1990, 1950, -1, 1990] and not valid[:, 200:240].any()
     assert periods(found, "new_ha") == approx([0.08, 0, 0.01, 0], abs=1e-4)
-    assert periods(found, "demolished_ha") == approx([None, 0, 0.01, 0], abs=1e-4)
+    assert periods(found, "demolished_ha") == approx([None, None, 0.01, 0], abs=1e-4)
+
+
+def test_demolition_between_two_epochs_is_unknown_and_shown_as_possible(tmp_path):
+    found = date(tmp_path, blocks("10", *["11"] * 6))
+    assert found.figures["demolished_ha"] is None and found.figures["not_in_footprints_ha"] is None
+    zone = memory_layer([box(0, 0, 280, 60)], "Polygon")
+    growth = finding("urbangrowth", INPUT=found.results["OUTPUT"], ZONES=zone, report=True)
+    assert growth["gone_ha"] == [None, None] and "0.01 ha were possibly demolished" in growth.text
+
+
+def test_the_false_alarm_rate_worked_by_hand(tmp_path):
+    # Of nine plots of 8 m, the house and its margin take the middle one. The first mask marks two of the others.
+    masks = np.zeros((2, 24, 24), np.uint8)
+    masks[:, 11:13, 11:13] = masks[0, :8, :16] = 1
+    house = memory_layer([box(11, 11, 13, 13)], "Polygon")
+    epochs = date(tmp_path, masks, FOOTPRINTS=house, TOLERANCE=0).figures["epochs"]
+    assert [epoch["false_alarm_rate"] for epoch in epochs] == [2 / 8, 0]
 
 
 def test_footprints_that_epochs_lack_or_never_show(tmp_path):
@@ -213,5 +257,7 @@ def test_real_film_against_a_blurred_and_faded_copy_shows_no_growth(tmp_path):
     gdal.Translate(str(sharp), str(town_folder / "1990.tif"), srcWin=[1200, 600, 640, 640]).Close()
     masks = [run("segmentbuildings", INPUT=image).results["OUTPUT"] for image in (degraded(sharp, 1.5), sharp)]
     for more in ({}, {"FOOTPRINTS": town_folder / "buildings_2021.gpkg"}):
-        first, second, *_ = finding("datebuildings", INPUTS=masks, YEARS="1950, 1990", **more).figures["periods"]
+        found = finding("datebuildings", INPUTS=masks, YEARS="1950, 1990", **more)
+        first, second, *_ = found.figures["periods"]
+        assert "hardly tells" not in found.warnings and second["error_ha"] < second["built_ha"]
         assert first["new_ha"] > 1 and second["within_error"]

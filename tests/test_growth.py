@@ -73,6 +73,13 @@ def test_every_figure_of_a_town_worked_by_hand(periods):
     assert "<i>Old town" in found.text and "<i>" not in found.html
 
 
+def test_one_sidedness_worked_by_hand(tmp_path):
+    # Around the old centre: north and east by 1970, and two opposite corners by 1990.
+    years = np.array([[1990, 1970, 0], [0, 1950, 1970], [0, 0, 1990]], "u2")
+    directions = finding("urbangrowth", INPUT=save_raster(tmp_path / "years.tif", years, 100)).figures["directions"]
+    assert [one["one_sidedness"] for one in directions[1:]] == approx([np.sqrt(2) / 2, 0], abs=0.005)
+
+
 def test_the_error_of_growth_worked_by_hand():
     # A fifth of 10,000 m², and three times the root of 0.2 * 0.8 * 10,000 * 100.
     m2 = np.array([0, 0, 0, 0, 7000, 3000, 0])
@@ -136,6 +143,7 @@ def test_any_raster_of_years_will_do_but_a_mask_will_not(tmp_path):
     found = finding("urbangrowth", INPUT=years, report=True)
     assert column(found.figures, "new_ha") == near([2, 1]) and column(found.figures, "within_error") == [None, None]
     assert "(1985, 2005)" in found.warnings
+    assert found.figures["demolished_ha"] is found.figures["possibly_demolished_ha"] is None
     assert "no period" in refusal("urbangrowth", INPUT=save_raster(tmp_path / "mask.tif", np.eye(4, dtype="u1")))
 
 
@@ -172,6 +180,26 @@ def test_depth_classes_and_vegetation(periods, tmp_path):
     assert ((loss == 1970).sum(), (loss == 1).sum(), valid[:, 1100:].any()) == (2500, 77_500, False)
 
 
+def test_finer_depths_and_vegetation_count_by_their_share_of_a_pixel(tmp_path):
+    years = save_raster(tmp_path / "years.tif", np.array([[1985, 1985], [2005, 2005]], "u2"), 30)
+    depths = np.zeros((60, 60), "f4")
+    depths[:, :3], depths[:, 3:9], depths[:, 48:] = 3, 0.2, -1
+    inputs = {
+        "HAZARD": save_raster(tmp_path / "depth.tif", depths, nodata=-1),
+        "VEGETATION": save_raster(tmp_path / "green_1985.tif", (depths > 0).astype("u1")),
+    }
+    figures = finding("exposure", INPUT=years, **inputs).figures
+    built = [one["built_ha"] for one in figures["hazard"]["classes"] + figures["hazard"]["elsewhere"]]
+    assert built == near([60 * metres / 1e4 for metres in (6, 0, 0, 3, 39, 12)])
+    assert figures["vegetation"]["lost_ha"] == near(9 * 30 / 1e4)
+
+
+def test_footprints_do_not_admit_vegetation_from_after_the_last_epoch(tmp_path):
+    years = save_raster(tmp_path / "years.tif", np.array([[1950, 1970], [9999, 0]], "i2"), 30)
+    green = save_raster(tmp_path / "ndvi_2024.tif", np.ones((2, 2), "u1"), 30)
+    assert "the last epoch is 1970" in refusal("exposure", INPUT=years, VEGETATION=green)
+
+
 def photograph(path, green, grey):
     """The western half in one colour and the rest in another, under uneven light."""
     light = np.random.default_rng(0).uniform(0.5, 1.5, (80, 240))
@@ -185,13 +213,19 @@ def test_vegetation_from_real_colour_and_never_from_invented(periods, tmp_path):
     mark = "TIFFTAG_IMAGEDESCRIPTION=Made by Historical Reconstruction 0.1.0, colorize: INPUT=1950.tif"
     gdal.Translate(invented := str(tmp_path / "invented_1950.tif"), real, metadataOptions=[mark]).Close()
     gdal.BuildVRT(joined := str(tmp_path / "joined_1950.vrt"), [invented]).Close()
+    corners = np.array([[0, 0], [240, 0], [0, 80], [240, 80]])
+    points = np.hstack([corners, ORIGIN + corners * [5, -5] + [0, 400]])
+    np.savetxt(tmp_path / "points.csv", points, delimiter=",", header="col,row,mapX,mapY")
+    warped = run("warp", INPUT=invented, GCPS=tmp_path / "points.csv", CRS="EPSG:32631").results["OUTPUT"]
     cases = [
         ("invented by 'colorize'", invented),
+        ("invented by 'colorize'", warped),
+        ("invented by 'colorize'", run("mosaic", INPUTS=[real, warped]).results["OUTPUT"]),
         ("invented by 'colorize'", joined),
         ("grey or of one tint", photograph(tmp_path / "grey_1950.tif", (60, 60, 60), (120, 120, 120))),
         ("grey or of one tint", photograph(tmp_path / "sepia_1950.tif", (70, 60, 40), (140, 120, 80))),
         ("grey photograph", save_raster(tmp_path / "film_1950.tif", np.full((9, 9), 90, "u1"), 50)),
-        ("no building is dated after 2000", save_raster(tmp_path / "green_2000.tif", np.ones((9, 9), "u1"), 50)),
+        ("the last epoch is 2000", save_raster(tmp_path / "green_2000.tif", np.ones((9, 9), "u1"), 50)),
         ("no data on the ground", save_raster(tmp_path / "far_1950.tif", np.ones((9, 9), "u1"), east_m=9000)),
     ]
     for cause, raster in cases:

@@ -114,6 +114,16 @@ def test_only_the_covered_part_of_a_road_counts():
     )
 
 
+def test_score_histograms_of_short_and_long_roads():
+    layers = [
+        streets([10, 20, 30, 900], score=scores) for scores in ([0.11, 0.11, 0.91, 0.31], [0.91, 0.91, 0.91, 0.11])
+    ]
+    histograms = finding("roadchange", INPUTS=layers, YEARS="1900 1950").figures["score_histograms"]
+    cells = {one["stratum"]: {at: n for at, n in np.ndenumerate(one["counts"]) if n} for one in histograms}
+    short, long = {(5, 45): 2, (45, 45): 1}, {(15, 5): 1}  # 50 bins from 0 to 1
+    assert cells == {"all": short | long, "short": short, "long": long}
+
+
 def test_growth_from_nothing_has_no_rate():
     found = finding(
         "roadchange", INPUTS=[streets([90], historical=[old]) for old in (0, 1)], YEARS="1900,1950", report=True
@@ -166,6 +176,8 @@ def test_years_from_a_table(tmp_path):
         "Sheets;\nFile;Year\nNEW;1 950\nold.gpkg;13/07/1893\n", encoding="utf-8-sig"
     )
     assert run("roadchange", INPUTS=[new, old], YEAR_TABLE=table)["opened"] == ["1893 to 1950"]
+    table.write_text("file,year\nold,1893\nrévisé,1950\n", encoding="cp1252")
+    assert "CSV UTF-8" in refusal("roadchange", INPUTS=[new, old], YEAR_TABLE=table)
     table.write_text("file,year\nold,1893\n")
     assert "has no row for 'new.gpkg'" in refusal("roadchange", INPUTS=[new, old], YEAR_TABLE=table)
 
@@ -180,6 +192,10 @@ def test_years_from_a_table(tmp_path):
         ("change_1900_1950.tif", None),
         ("scan_119540.tif", None),
         ("1950s.tif", None),
+        ("thesis_2024/roads_1950s.gpkg", None),
+        ("thesis_2024/mask_19540713.tif", None),
+        ("thesis_2024/mask_13071954.tif", None),
+        ("work_2025/mask_1954_S.tif", None),
     ],
 )
 def test_only_plain_years_are_read_from_names(path, year):

@@ -1,13 +1,18 @@
 """Sampling roads, and judging them against labels, lines and built-up land."""
 
+import re
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from osgeo import gdal
 from pytest import approx
 from qgis.core import QgsProcessingFeedback, QgsVectorLayer, edit
 
+from historical_recon.validation.sensitivity import PUBLISHED, Sweep, Trial
+
 from .findings import exported, finding, loaded, streets
-from .helpers import MAPS, copied, memory_layer, needs_shared, refusal, run
+from .helpers import MAPS, OFF_RULE, ON_RULE, copied, memory_layer, needs_shared, refusal, ruled_sheet, run
 
 # Three true old (100, 200, 300 m), one false old (1000), two false later (50, 150), two true later (400, 600).
 LENGTHS = [100, 200, 300, 1000, 50, 150, 400, 600]
@@ -89,12 +94,16 @@ def test_clustering_per_sheet_against_the_whole_area():
         row["scope"]: row["by_count"]["f1"] for row in figures["references"][0]["clustering"] if row["name"] == "all"
     }
     assert overall == {"per sheet": 1, "whole area": 0.5} and figures["clustering"]["same_share"] == 0.5
+    # On each sheet, a score lies 1 from its fellow, and on average 10.5 or 9.5 from the other two.
+    assert figures["clustering"]["scopes"][0]["mean_silhouette"] == approx(1 - (1 / 10.5 + 1 / 9.5) / 2)
 
 
 SAVED = {
     "semicolons.csv": CLEAN.replace(",", ";").replace("\n", "\r\n").encode("utf-8-sig"),
     "unicode.csv": CLEAN.replace(",", "\t").encode("utf-16"),
     "titled.csv": f"Étiquettes,\n,\n{CLEAN.replace('seg_id,label', 'Seg ID, Label ')},\n,\n".encode("cp1252"),
+    "comments.csv": f"# seg_id, label\n# old; label\n{CLEAN}# checked\n".encode(),
+    "hashes.csv": ("#," + CLEAN.replace("\n", "\n#N/A,")).encode(),
     "formatted.csv": b"seg_id;label\n1,0;TRUE\n002;yes\n3.00;1,0\n4;FAUX\n 5 ;1.00\n6;1E+00"
     b'\n"1,007";no\n1 008;0\n1;1\n9;\n',
 }
@@ -119,7 +128,7 @@ def test_label_tables_as_spreadsheets_save_them(name, tmp_path):
         ("seg_id,label\n77,1\n78,0\n", "2 of the 2 labels in 'labels.csv' match no road"),
         ("seg_id,label\n1,1\n1,0\n", "labels '1' both old and later"),
         ("seg_id,label\n1,\n2,\n", "is empty"),
-        ("seg_id,label\n1,maybe\n", "holds 'maybe'"),
+        ("seg_id,label\n,\n1007,maybe\n", "the row of '1007' holds 'maybe'"),
         ("seg_id,label\n1.1E+11,1\n", "shortened a key"),
         ("street,label\n1,1\n", "KEY_FIELD"),
         ("seg_id,old\n1,1\n", "no column 'label'"),
@@ -128,6 +137,15 @@ def test_label_tables_as_spreadsheets_save_them(name, tmp_path):
 def test_tables_that_cannot_be_joined(text, cause, tmp_path):
     (tmp_path / "labels.csv").write_text(text)
     assert cause in refusal("validateroads", INPUT=worked(), LABEL_TABLE=tmp_path / "labels.csv")
+
+
+def test_accents_that_are_not_utf8_stop_the_run_only_where_they_are_used(tmp_path):
+    table, layer = tmp_path / "labels.csv", worked(rue=["Église", *"bcdefgh"], catégorie=["a"] * 8)
+    for text, field in (("seg_id;Présente\n1;1\n", "Présente"), ("rue;label\nÉglise;1\nb;0\n", "label")):
+        table.write_text(text, encoding="cp1252")
+        assert "CSV UTF-8" in refusal("validateroads", INPUT=layer, LABEL_TABLE=table, TABLE_FIELD=field)
+    table.write_text("seg_id;label;catégorie;labelé\n1;1;allée;é\n4;0;;\n", encoding="cp1252")
+    assert validate(layer, LABEL_TABLE=table).figures["precision"] == 0.5
 
 
 def test_some_unmatched_keys_are_counted(tmp_path):
@@ -216,6 +234,48 @@ def test_a_labelled_sample_is_weighted_back(network, route, tmp_path):
     assert figures["references"][0]["weighted"]["by_count"]["precision"] == approx(0.9)
 
 
+def test_weighted_back_figures_worked_by_hand():
+    # Each short road stands for 10 and each long one for 2: 22 true old, 2 false old and 20 false later.
+    strata = ["short" if length <= 200 else "long" for length in LENGTHS]
+    layer = worked(stratum=strata, stratum_n=[40 if stratum == "short" else 8 for stratum in strata])
+    weighted = validate(layer).figures["references"][0]["weighted"]["by_count"]
+    # The old roads, by weight, outscore 3, 3, 2, 2 and a half of the three later ones.
+    auc = (10 * 3 + 10 * 3 + 2 * 2 + 10 * 2 + 10 * 0.5) / (42 * 3)
+    assert (weighted["recall"], weighted["f1"], weighted["auc"]) == approx((22 / 42, 44 / 66, auc))
+
+
+def test_the_sweeps_agreement_worked_by_hand():
+    segments = SimpleNamespace(name="roads", length_m=np.array([100.0, 200, 300, 700]))
+    trials = [
+        Trial(PUBLISHED, np.array(scores, float), (np.array(scores) > 2).astype(float))
+        for scores in ([1, 2, 3, 4], [1, 3, 2, 4])
+    ]
+    other = Sweep(segments, np.full(4, np.nan), trials, [], False).figures(has_labels=False)["trials"][1]
+    # The first and the last agree. Spearman's is 1 - 6 * 2 / (4 * 15).
+    assert (other["agreement_by_length"], other["rank_correlation"]) == approx((800 / 1300, 0.8), abs=1e-4)
+
+
+def sample_table(path, roads, **parameters):
+    """A sample as CSV, with every road labelled old."""
+    run("sampleroads", INPUT=roads, OUTPUT=path, **parameters)
+    path.write_text(re.sub(r"(?m)(^|,),s", r"\g<1>1,s", path.read_text()))
+    return path
+
+
+def test_long_is_what_the_sample_calls_long(tmp_path):
+    roads = streets(range(100, 200), historical=[1, 0] * 50)
+    table = sample_table(tmp_path / "sample.csv", roads, SIZE=10, PERCENTILE=50)
+    figures = finding("validateroads", INPUT=roads, LABEL_TABLE=table).figures
+    assert [row["segments"] for row in figures["network"]] == [100, 50, 50]
+    assert figures["long_from_m"] == approx(150, abs=0.1)
+
+
+def test_roads_with_their_own_segment_field_rejoin_their_sample(tmp_path):
+    roads = streets([100, 200, 300], historical=[1, 1, 0], segment=[11, 12, 13])
+    figures = finding("validateroads", INPUT=roads, LABEL_TABLE=sample_table(tmp_path / "sample.csv", roads)).figures
+    assert (figures["segments"], figures["recall"]) == approx((3, 2 / 3))
+
+
 def test_the_sweep_agrees_with_single_runs(paper):
     lists = {"LENGTHS": "50", "SPACINGS": "50", "WIDTHS": "20", "HEIGHTS": "40"}
     found = finding(
@@ -236,6 +296,16 @@ def test_the_sweep_agrees_with_single_runs(paper):
     assert found.numbers("old_share") == approx((2 * verdicts + changed) / 3)
     subset = finding("roadsensitivity", ROADS=paper["ROADS"], MAPS=paper["MAPS"], **lists, MOST_SEGMENTS=50)
     assert subset.figures["segments"] == 50 and "MOST_SEGMENTS" in subset.warnings
+
+
+def test_the_sweep_says_when_labels_are_of_no_use(tmp_path):
+    lines = [ON_RULE, OFF_RULE, "LineString(500 500, 900 500)", "LineString(5000 0, 5100 0)"]
+    inputs = {"MAPS": [ruled_sheet(tmp_path / "sheet.tif")], "LABEL_FIELD": "old", "LENGTHS": "50", "SPACINGS": "50"}
+    inputs |= {"WIDTHS": "20", "HEIGHTS": "20"}
+    missed = finding("roadsensitivity", ROADS=memory_layer(lines, old=[None, None, None, 1]), **inputs, report=True)
+    assert "No scored segment has a label" in missed.text and "Give LABEL_FIELD" not in missed.text
+    warnings = finding("roadsensitivity", ROADS=memory_layer(lines, old=[1, None, 1, 0]), **inputs).warnings
+    assert "1 of the 3 labelled segments" in warnings and "one class only" in warnings
 
 
 @needs_shared

@@ -22,12 +22,21 @@ from .periods import DOUBTFUL, NO_DATA, UNMAPPED, PeriodRaster, Series
 HECTARE = 10_000
 PICTURE_PIXELS = 2600
 LARGEST_BUILDING_M2 = 10_000
+DRAWN_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Regions:
     count: int
     spans: Callable[[Window], Spans]
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """Regions that do not overlap, and that may divide a pixel between them."""
+
+    count: int
+    spans_and_shares: Callable[[Window], tuple[Spans, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +84,7 @@ class Census:
     pixel_m: Floats  # width and height
 
 
-def take_census(raster: PeriodRaster, region_sets: Sequence[Regions], progress: Progress) -> Census:
+def take_census(raster: PeriodRaster, region_sets: Sequence[Regions | Classes], progress: Progress) -> Census:
     grid, count = raster.grid, len(raster.series.class_codes)
     step = int(np.ceil(grid.size.max() / PICTURE_PIXELS))
     picture = np.zeros((-(-grid.height // step), -(-grid.width // step)), np.uint8)
@@ -95,11 +104,19 @@ def take_census(raster: PeriodRaster, region_sets: Sequence[Regions], progress: 
         middles = (window.column + (runs.starts + runs.ends) / 2, window.row + runs.rows + 0.5)
         moments += [np.bincount(runs.owners, runs.lengths * middle, count) * pixel_m2 for middle in middles]
         for regions, tally in zip(region_sets, tallies, strict=True):
-            spans = regions.spans(window)
-            region, run, lengths = spans.crossed_with(runs)
-            tally.each.add((region, runs.owners[run]), lengths * pixel_m2, building_m2[run])
-            _, run, lengths = spans.owned_by(0).merged().crossed_with(runs)
-            tally.union.add(runs.owners[run], lengths * pixel_m2, building_m2[run])
+            if isinstance(regions, Classes):
+                spans, shares = regions.spans_and_shares(window)
+                span, run, lengths = spans.owned_by(np.arange(len(shares))).crossed_with(runs)
+                m2 = lengths * shares[span] * pixel_m2
+                tally.each.add((spans.owners[span], runs.owners[run]), m2, building_m2[run])
+                spans = spans.take(shares >= DRAWN_SHARE)
+            else:
+                spans = regions.spans(window)
+                region, run, lengths = spans.crossed_with(runs)
+                tally.each.add((region, runs.owners[run]), lengths * pixel_m2, building_m2[run])
+                _, run, lengths = spans.owned_by(0).merged().crossed_with(runs)
+                m2 = lengths * np.float64(pixel_m2)
+            tally.union.add(runs.owners[run], m2, building_m2[run])
             tally.picture[placed] = _thinned_owners(spans, classes.shape, sampled)
     if not total.ground_m2:
         raise InputError(f"'{raster.name}' has no data at all: choose the output of 'Date buildings'.")
@@ -129,7 +146,10 @@ def area_figures(series: Series, areas: Areas, whole_m2: float = 0, empty_is_zer
     """Of one region. Without data there, its areas are unknown and not zero."""
     ground, m2 = areas.ground_m2, areas.m2
     coverage, m2 = ratio(ground, max(whole_m2, m2.sum())), m2 if ground or empty_is_zero else m2 * np.nan
-    new, gone = m2[series.built], [np.nan, *m2[series.demolished], np.nan]
+    # Demolition takes two sightings, so none can be dated to the first interval. Another's raster records none.
+    dated = m2[series.demolished][1:] if series.epochs else np.empty(0)
+    new, gone = m2[series.built], np.full(len(series.names), np.nan)
+    gone[2 : 2 + len(dated)] = dated
     standing = np.cumsum(new)
     errors, before = series.error_m2(m2, areas.m4), np.append(np.nan, standing[:-1])
     spans = np.diff(series.years, prepend=np.nan, append=np.nan)
@@ -137,9 +157,9 @@ def area_figures(series: Series, areas: Areas, whole_m2: float = 0, empty_is_zer
         "ground_ha": ground / HECTARE,
         "coverage": coverage,
         "built_ha": standing[-1] / HECTARE,
-        "demolished_ha": m2[series.demolished].sum() / HECTARE,
-        "possibly_demolished_ha": m2[DOUBTFUL] / HECTARE,
-        "not_in_footprints_ha": m2[UNMAPPED] / HECTARE,
+        "demolished_ha": dated.sum() / HECTARE if len(dated) else np.nan,
+        "possibly_demolished_ha": m2[DOUBTFUL] / HECTARE if series.epochs else np.nan,
+        "not_in_footprints_ha": m2[UNMAPPED] / HECTARE if series.has_after else np.nan,
         "periods": [
             {
                 "period": name,

@@ -4,8 +4,10 @@ from ...errors import InputError
 from ...geo.crs import Reprojector
 from ...geo.overlay import ValueRaster
 from ...geo.raster import RasterSource
+from ...growth.periods import recorded_series
 from ...roads.results import Segments
 from ...validation.built_up import (
+    POLYGON_PIXELS_PER_RADIUS,
     YEAR,
     PolygonSurface,
     RasterSurface,
@@ -24,8 +26,6 @@ from ..road_results import ResultLayer
 from ..table import REAL, Column
 from ..writing import Output, write_outputs
 
-MOSTLY = 0.5
-
 
 def capture(call: Call) -> Job:
     source, land, radius = call.lines("INPUT"), raster_or_polygons(call, "BUILT_UP"), call.number("DISTANCE")
@@ -39,7 +39,9 @@ def capture(call: Call) -> Job:
         layer = ResultLayer.read(source, feedback.stage(0, 0.15))
         surface: Surface
         if isinstance(land, RasterSource):
-            surface = RasterSurface(ValueRaster(land), meaning, year, nodata_is_unbuilt)
+            raster = ValueRaster(land)
+            states = _states(raster, year) if meaning == YEAR else {}
+            surface = RasterSurface(raster, meaning, year, nodata_is_unbuilt, states)
         else:
             surface = _polygon_surface(land, layer.segments, radius, reprojector, feedback)
         fractions, cover = built_up_fractions(layer.segments, surface, radius, reprojector, feedback.stage(0.25, 0.8))
@@ -61,13 +63,26 @@ def capture(call: Call) -> Job:
     return job
 
 
+def _states(raster: ValueRaster, year: int) -> dict[int, float]:
+    if (series := recorded_series(raster)) is None:
+        return {}
+    if year < (first := series.years[0]):
+        raise InputError(
+            f"'{raster.name}' cannot tell what stood in {year}, before its first epoch: give a YEAR from {first} on."
+        )
+    return series.states_in(year)
+
+
 def _polygon_surface(
     source: VectorInput, segments: Segments, radius_m: float, reprojector: Reprojector, feedback: Feedback
 ) -> PolygonSurface:
     grid = grid_around(segments, radius_m)
     rings = read_outlines(source, grid, reprojector, feedback.stage(0.15, 0.25))[0].rings
-    starts = grid.to_pixels(segments.lines.points[segments.lines.firsts])
-    beyond = ((starts < rings.points.min(axis=0)) | (starts > rings.points.max(axis=0))).any(axis=1).mean()
-    if beyond > MOSTLY:
-        feedback.warn(f"{beyond:.0%} of the roads lie beyond the extent of '{source.name}', which counts as unbuilt.")
+    lines, reach = segments.lines.with_points(grid.to_pixels(segments.lines.points)), POLYGON_PIXELS_PER_RADIUS
+    within, _ = lines.near(rings.points.min(axis=0) - reach, rings.points.max(axis=0) + reach)
+    if beyond := len(np.unique(lines.owners)) - len(within):
+        feedback.warn(
+            f"{beyond:,} segments lie wholly beyond the extent of '{source.name}', and count as unbuilt: "
+            "leave them out if it does not map that ground."
+        )
     return PolygonSurface(source.name, grid, rings)
