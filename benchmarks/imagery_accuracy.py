@@ -18,7 +18,7 @@ def blocks(site: str, split: str) -> str:
 def film_figures(site: str, year: int, **model: object) -> list[float]:
     """Building IoU and two-class mIoU in the test blocks."""
     folder = DATA / "film" / site
-    mask = run("segmentbuildings", f"{site}_{year}_mask.tif", INPUT=local(folder / f"{year}.tif"), **model)
+    mask = run("segmentbuildings", f"{site}_{year}_{len(model)}_mask.tif", INPUT=local(folder / f"{year}.tif"), **model)
     reference = folder / "buildings_2021.gpkg"
     figures = figures_of("validatebuildings", INPUT=mask, REFERENCE=reference, AREAS=blocks(site, "test"))
     return [figures["iou"], figures["miou"]]

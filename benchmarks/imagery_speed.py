@@ -73,7 +73,7 @@ def against_the_paper() -> None:
 
 def by_size() -> None:
     heading("With the starter models", "Million pixels", "Mask, probability and footprints", "colorize")
-    for side in (1000, USUAL_SIDE, 2 * USUAL_SIDE, LARGEST_SIDE):
+    for side in (1000, USUAL_SIDE, LARGEST_SIDE):
         image, footprints = photograph(side), FOLDER / "footprints.gpkg"
         footprints.unlink(missing_ok=True)
         buildings = segment(image, PROBABILITY=FOLDER / "probability.tif", FOOTPRINTS=footprints)

@@ -57,14 +57,9 @@ def estates() -> None:
         "Left out",
     )
     heading("Montbard 1954, adapted on the whole photograph with the footprints of 2021", "Model", *columns)
-    for name, options in (("starter", None), ("default", ()), ("--footprints drawn", ("--footprints", "drawn"))):
-        model, doubted = {}, 0
-        if options is not None:
-            tuned, _ = train("finetune", tiles, f"montbard_1954_{len(options)}", *options)
-            model, doubted = (
-                {"MODEL": tuned / "model.onnx"},
-                json.loads((tuned / "report.json").read_text()).get("doubted_share", 0),
-            )
+    tuned, _ = train("finetune", tiles, "montbard_1954")
+    left_out = json.loads((tuned / "report.json").read_text())["doubted_share"]
+    for name, model, doubted in (("starter", {}, 0), ("fine-tuned", {"MODEL": tuned / "model.onnx"}, left_out)):
         built = gdal.Open(str(run("segmentbuildings", "1954_mask.tif", INPUT=image, **model))).ReadAsArray() == 1
         meadows, town = (_inside(boxes, today.shape) for boxes in (MEADOWS, OLD_TOWN))
         shares = [built[ground].mean() for ground in (meadows & today, meadows & ~today, town & today)]
@@ -90,12 +85,12 @@ def colorizing() -> None:
         }
         run("exporttiles", f"film/{site}_{year}", **inputs, AREAS=blocks(site, "train"), SURROUNDINGS=True)
     heading(
-        "Two short runs that differ in their input alone", "Input", "IoU, modern validation", "IoU, film", "CPU minutes"
+        "Two short runs that differ in their input alone", "Input", "IoU, modern validation", "IoU, film"
     )
     for kind in ("grey", "colorized"):
-        trained, cost = train("segmenter", FOLDER / "tiles" / "train", f"from_{kind}", "--input", kind, *SHORT_RUN)
+        trained, _ = train("segmenter", FOLDER / "tiles" / "train", f"from_{kind}", "--input", kind, *SHORT_RUN)
         validation = json.loads((trained / "report.json").read_text())["best"]["iou"]
-        row(kind, validation, evaluate(FOLDER / "film", "--weights", trained)["iou"], f"{cost.seconds / 60:.1f}")
+        row(kind, validation, evaluate(FOLDER / "film", "--weights", trained)["iou"])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,9 @@ train() { scripts/training_python -m training "$@"; }
 scripts/starter_tiles.sh "$data" build/tiles
 train colorizer build/tiles/train --out build/runs/colorizer
 train segmenter build/tiles/train --out build/runs/segmenter --credit "Footprints © OpenStreetMap contributors, ODbL"
+train export build/runs/colorizer --half --out training/starters/colorizer.safetensors
+# On film the network is too unsure of itself: see docs/starter-models.md.
+train export build/runs/segmenter --half --threshold 0.175 --out training/starters/segmenter.safetensors
 for task in colorizer segmenter; do
-    train export "build/runs/$task" --half --out "training/starters/$task.safetensors"
     train export "training/starters/$task.safetensors" --half --out "historical_recon/models/$task.onnx"
 done

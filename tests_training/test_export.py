@@ -57,6 +57,13 @@ def test_half_the_size(segmenter, tmp_path):
     assert largest_difference(tmp_path / "half.onnx", segmenter / "last.ckpt") < 0.02
 
 
+def test_a_threshold_becomes_a_half(segmenter, tmp_path):
+    command("export", segmenter, "--out", tmp_path / "keen.onnx", "--threshold", 0.2)
+    tile = {"image": np.random.default_rng(0).random((1, 3, 64, 64), np.float32)}
+    usual, keen = (session_of(path).run(None, tile)[0] for path in (segmenter / "model.onnx", tmp_path / "keen.onnx"))
+    assert keen == pytest.approx(4 * usual / (1 + 3 * usual), abs=1e-4)
+
+
 class Intruder:
     def __init__(self, path):
         self.path = path

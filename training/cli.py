@@ -28,6 +28,7 @@ COUNT = _number(int, lambda value: value > 0, "a whole number above 0")
 WHOLE = _number(int, lambda value: 0 <= value < 2**32, "a whole number, 0 or more")
 POSITIVE = _number(float, lambda value: 0 < value < float("inf"), "a number above 0")
 SHARE = _number(float, lambda value: 0 < value <= 0.5, "a share above 0 and at most 0.5")
+CHANCE = _number(float, lambda value: 0 < value < 1, "a probability between 0 and 1")
 CROP = _number(int, lambda value: value >= LEAST_CROP and not value % SIDE_STEP, "a multiple of 32, 64 or more")
 
 
@@ -106,6 +107,7 @@ def make_parser() -> ArgumentParser:
     export.add_argument("weights", type=Path, help="a run's folder, its best.safetensors or its last.ckpt")
     export.add_argument("--out", type=Path, required=True, help="a file that ends in .onnx, or in .safetensors")
     export.add_argument("--half", action="store_true", help="store the weights in 16 bits, for half the size")
+    export.add_argument("--threshold", type=CHANCE, help="recalibrate a segmenter, so that this probability becomes 0.5")
     return parser
 
 

@@ -79,7 +79,9 @@ def finetune(options: Namespace) -> None:
 
 
 def export_weights(options: Namespace) -> None:
-    trained = Trained.load(options.weights)
+    trained = Trained.load(options.weights, SEGMENTER if options.threshold else None)
+    if options.threshold:
+        trained.recalibrate(options.threshold)
     if options.out.suffix == ".safetensors":
         trained.save(options.out, options.half)
         print(f"Wrote '{options.out}'.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import pickle  # for its error alone
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -69,6 +70,11 @@ class Trained:
         if task and description.task != task:
             raise InputError(f"'{path}' is a {description.task}, and a {task} is needed: give other weights.")
         return trained
+
+    def recalibrate(self, threshold: float) -> None:
+        """Shift a segmenter's odds and not its threshold, as whatever reads a probability takes a half for built."""
+        (last,) = (layer for layer in self.network.head.modules() if isinstance(layer, nn.Conv2d))
+        last.bias.data -= math.log(threshold / (1 - threshold))
 
     def metadata(self) -> dict[str, str]:
         digest = hashlib.sha256()
