@@ -64,7 +64,7 @@ BLUEPRINTS = {
 }
 DESCRIPTIONS = {
     (SEGMENTER, PAPER): Description(SEGMENTER, COLORIZED, BY_TILE, 1, 512, 128),
-    (SEGMENTER, COMPACT): Description(SEGMENTER, ANY, BY_IMAGE, 1, 768, 96, upright=True),
+    (SEGMENTER, COMPACT): Description(SEGMENTER, ANY, BY_IMAGE, 1, 1024, 256, upright=True),
     (COLORIZER, PAPER): Description(COLORIZER, GREY, BY_TILE, 1, 512, 128),
     (COLORIZER, COMPACT): Description(COLORIZER, GREY, BY_IMAGE, 1, 512, 128, upright=True),
 }

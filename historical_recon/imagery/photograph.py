@@ -143,7 +143,8 @@ class View:
 
     @cached_property
     def _resampler(self) -> Resampler:
-        return resampler_onto(self.grid, self.photograph.grid, self.reprojector, "cubic", "cubic")
+        """Bicubic enlarging blurs enough to add a tenth to the built area."""
+        return resampler_onto(self.grid, self.photograph.grid, self.reprojector, "cubic", "lanczos")
 
     def read(self, window: Window) -> Picture | None:
         """The window may reach beyond the grid. None where it shows nothing."""
