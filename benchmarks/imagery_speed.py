@@ -22,7 +22,7 @@ from .imagery_running import FOLDER, TRAINING_PYTHON
 from .measuring import Cost, command, measure
 from .tables import heading, row
 
-PATCH = 1024
+PATCH, SCAN_PIXEL_M = 1024, 0.25
 USUAL_SIDE, LARGEST_SIDE = 5000, 31_623
 
 
@@ -72,12 +72,14 @@ def against_the_paper() -> None:
 
 
 def by_size() -> None:
-    heading("With the starter models", "Million pixels", "Mask, probability and footprints", "colorize")
+    heading("With the starter models", "Million pixels", "Mask, probability and footprints, at 1 m", f"colorize, at {SCAN_PIXEL_M} m")
     for side in (1000, USUAL_SIDE, LARGEST_SIDE):
-        image, footprints = photograph(side), FOLDER / "footprints.gpkg"
+        image, footprints, scan = photograph(side), FOLDER / "footprints.gpkg", FOLDER / "scan.vrt"
         footprints.unlink(missing_ok=True)
         buildings = segment(image, PROBABILITY=FOLDER / "probability.tif", FOOTPRINTS=footprints)
-        colours = measure(command("colorize", INPUT=image, OUTPUT=FOLDER / "colour.tif", DEVICE=ON_CPU))
+        bounds = [ORIGIN[0], ORIGIN[1], ORIGIN[0] + side * SCAN_PIXEL_M, ORIGIN[1] - side * SCAN_PIXEL_M]
+        gdal.Translate(str(scan), str(image), outputBounds=bounds).Close()
+        colours = measure(command("colorize", INPUT=scan, OUTPUT=FOLDER / "colour.tif", DEVICE=ON_CPU))
         row(f"{side**2 / 1e6:,.0f}", buildings, colours)
 
 

@@ -13,7 +13,7 @@ from .town import Town
 
 PLOT_M, STREET_M = 32, 96
 ROOFS = ((178, 96, 74), (150, 84, 66), (196, 194, 188), (112, 116, 124))
-ASPHALT = (140, 140, 138)
+ASPHALT = (96, 97, 96)
 SUN = np.array([3.0, -4.0])
 
 

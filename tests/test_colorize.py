@@ -37,7 +37,7 @@ def test_the_photograph_keeps_its_grid_and_its_lightness(tmp_path, pixel_m):
     bands, valid, grid = colorized(path)
     assert grid == read_raster(path)[2] and valid.all()
     assert np.quantile(np.abs(lightness(bands) - lightness(GREY[None])), 0.999) < 1
-    assert chroma_of(bands.astype(np.float32)).std(axis=(1, 2)).max() > 2
+    assert np.abs(chroma_of(bands.astype(np.float32))).mean() > 2
 
 
 @pytest.mark.parametrize("geotransform", [(4e5, 1, 0, 4e6, 0, -1), (4e5, 0.4, 0.3, 4e6, 0.3, -0.4)])
