@@ -72,7 +72,12 @@ def against_the_paper() -> None:
 
 
 def by_size() -> None:
-    heading("With the starter models", "Million pixels", "Mask, probability and footprints, at 1 m", f"colorize, at {SCAN_PIXEL_M} m")
+    heading(
+        "With the starter models",
+        "Million pixels",
+        "Mask, probability and footprints, at 1 m",
+        f"colorize, at {SCAN_PIXEL_M} m",
+    )
     for side in (1000, USUAL_SIDE, LARGEST_SIDE):
         image, footprints, scan = photograph(side), FOLDER / "footprints.gpkg", FOLDER / "scan.vrt"
         footprints.unlink(missing_ok=True)

@@ -84,9 +84,7 @@ def colorizing() -> None:
             "FOOTPRINTS": DATA / "film" / site / "buildings_2021.gpkg",
         }
         run("exporttiles", f"film/{site}_{year}", **inputs, AREAS=blocks(site, "train"), SURROUNDINGS=True)
-    heading(
-        "Two short runs that differ in their input alone", "Input", "IoU, modern validation", "IoU, film"
-    )
+    heading("Two short runs that differ in their input alone", "Input", "IoU, modern validation", "IoU, film")
     for kind in ("grey", "colorized"):
         trained, _ = train("segmenter", FOLDER / "tiles" / "train", f"from_{kind}", "--input", kind, *SHORT_RUN)
         validation = json.loads((trained / "report.json").read_text())["best"]["iou"]

@@ -82,7 +82,10 @@ def test_footprints_that_miss_leave_no_folder(inputs, tmp_path):
 
 def test_picked_tiles_show_each_kind_of_ground(tmp_path):
     image = np.random.default_rng(0).normal(60, 2, (768, 768, 3)).astype(np.uint8)
-    image[:128, :256], image[640:, 640:] = IMAGE[:128, :256], make_aerial(1, 128, built_share=0).image
+    image[:128, :256], image[640:, 640:] = (
+        np.tile(IMAGE[:128, :128], (1, 2, 1)),
+        make_aerial(1, 128, built_share=0).image,
+    )
     path = save_photograph(tmp_path / "coast.tif", image)
     picked = run("picktiles", INPUT=path, COUNT=3, SIZE=128)
     corners = [

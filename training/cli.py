@@ -107,7 +107,9 @@ def make_parser() -> ArgumentParser:
     export.add_argument("weights", type=Path, help="a run's folder, its best.safetensors or its last.ckpt")
     export.add_argument("--out", type=Path, required=True, help="a file that ends in .onnx, or in .safetensors")
     export.add_argument("--half", action="store_true", help="store the weights in 16 bits, for half the size")
-    export.add_argument("--threshold", type=CHANCE, help="recalibrate a segmenter, so that this probability becomes 0.5")
+    export.add_argument(
+        "--threshold", type=CHANCE, help="recalibrate a segmenter, so that this probability becomes 0.5"
+    )
     return parser
 
 

@@ -44,7 +44,9 @@ class Model:
 
     def predict(self, bands: Bands, valid: Flags, tone: Tone, flips: bool = False) -> Bands:
         """With `flips`, the mean answer over the tile's mirror images: two for an upright model, and else four."""
-        if self.description.task == SEGMENTER and not any(band.max(where=valid, initial=0) > band.min(where=valid, initial=255) for band in bands):
+        if self.description.task == SEGMENTER and not any(
+            band.max(where=valid, initial=0) > band.min(where=valid, initial=255) for band in bands
+        ):
             return np.zeros((1, *valid.shape), np.float32)  # in a blank, a network sees only its own padding
         tile = self.prepare(bands, valid, tone)
         if not flips:
