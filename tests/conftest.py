@@ -5,7 +5,8 @@ os.environ["PROJ_NETWORK"] = "OFF"
 
 import pytest
 from hypothesis import settings
-from qgis.core import QgsProject
+from qgis.core import QgsMapLayer, QgsProject
+from qgis.PyQt import sip
 
 from historical_recon import classFactory
 from synthetic.archive import save_archive
@@ -23,7 +24,11 @@ def plugin(qgis_app, qgis_processing):
     loaded.initProcessing()
     yield loaded
     QgsProject.instance().clear()
-    gc.collect()  # layers that outlive QGIS crash it
+    gc.collect()
+    # Layers that outlive QGIS crash it, and it never frees the traceback of a refusal, with the test's own layers.
+    for layer in [thing for thing in gc.get_objects() if issubclass(type(thing), QgsMapLayer)]:
+        if not sip.isdeleted(layer) and sip.ispyowned(layer):
+            sip.delete(layer)
     loaded.unload()
 
 

@@ -1,5 +1,6 @@
 """Nothing is lost by writing, or by failing to."""
 
+import gc
 import json
 import os
 import shutil
@@ -249,3 +250,13 @@ def test_a_file_cut_short_by_a_full_disk_is_not_published(paper, tmp_path, monke
     monkeypatch.setattr("historical_recon.plugin.writing.readable_features", after_losing_its_end)
     assert "check that the disk has room" in refusal("scoreroads", **paper, OUTPUT=tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_refused_run_lets_go_of_its_inputs():
+    def open_sources():
+        gc.collect()
+        return sum(type(thing).__name__ == "QgsProcessingFeatureSource" for thing in gc.get_objects())
+
+    before = open_sources()
+    refusal("binarize", INPUT=memory_layer([ON_RULE], score=[1.0]), FIELD="score")
+    assert open_sources() == before

@@ -109,4 +109,5 @@ class Algorithm(QgsProcessingAlgorithm):
             return job(Feedback(feedback, context)) if job else {}
         except ReconError as error:
             message = str(error)
+        del job, parameters  # QGIS never frees the traceback, which would keep the input files open
         raise QgsProcessingException(message)
