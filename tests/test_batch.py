@@ -57,6 +57,7 @@ def test_lists_own_columns_and_cells_that_win(tmp_path):
     ("content", "settings", "cause"),
     [
         ("MAPS,SPAICNG\na.tif,5", COMMON, "'SPAICNG' of 'jobs.csv' is no parameter"),
+        ("MAPS;SPACING\na.tif;12,5\nb.tif;1.250", COMMON, "has a comma and '1.250' a point"),
         ("a.tif\nb.tif", COMMON, "has no jobs"),
         ("MAPS,SPACING\na.tif,12,5", COMMON, "under no heading"),
         ("MAPS\nÉvreux.tif".encode("cp1252"), COMMON, "not UTF-8"),

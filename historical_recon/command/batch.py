@@ -69,7 +69,6 @@ def _connect(options: Namespace) -> Iterator[Client]:
             dashboard_address=f"{LOOPBACK}:0",
             worker_dashboard_address=f"{LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},
-            dashboard=False,
             memory_limit=None,
             silence_logs=logging.CRITICAL,
         ) as cluster,

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -59,13 +60,18 @@ def read_jobs(path: Path, algorithm: str, parameters: Sequence[Parameter], setti
             raise InputError(f"The column '{heading}' of '{path.name}' is no parameter: {_choices(known)}.")
     if unknown := named - {key for _, key in header}:
         raise InputError(f"A setting names {{{min(unknown)}}}, and '{path.name}' has no such column: add it.")
+    for at, (heading, key) in enumerate(header):
+        if key in known and known[key].kind in NUMBERS:
+            numbers = read_numbers([cells[at] for cells in rows], f"the column '{heading}' of '{path.name}'")
+            for cells, value in zip(rows, numbers, strict=True):
+                cells[at] = "" if math.isnan(value) else f"{value:.15g}"
     jobs = []
     for number, cells in enumerate(rows, start=1):
         row = [(key, cell) for (_, key), cell in zip(header, cells, strict=True) if cell]
         where = f"row {number} of '{path.name}'"
         own = [(key, cell) for key, cell in row if key in known]
         pairs = own + [(key, _filled(value, row, known, where)) for key, value in common if key not in dict(own)]
-        jobs.append(_job(number, row[0][1], algorithm, pairs, known, where))
+        jobs.append(_job(number, next(filter(None, cells), ""), algorithm, pairs, known, where))
     _check_targets(jobs, path)
     return jobs
 
@@ -122,8 +128,6 @@ def _job(number: int, label: str, algorithm: str, pairs: Pairs, known: Mapping[s
             raise InputError(f"In {where}, {name} is missing: add it as a column, or as {name}=VALUE.")
         if len(values) > 1 and parameter.kind not in LISTS:
             raise InputError(f"In {where}, {name} is given twice: remove one.")
-        if parameter.kind in NUMBERS:
-            values = [f"{value:.15g}" for value in read_numbers(values, f"{name} in {where}")]
         if parameter.is_output or parameter.kind in FILES:
             values = list(map(os.path.expanduser, values))
             (targets if parameter.is_output else sources).extend(_files(values))
