@@ -4,13 +4,14 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .errors import InputError
 
 DELIMITERS = "\t;,| "
 FORMULA = re.compile(r"[=@]|[+-](?![\d.,eE+-]*$)")
+UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 Rows = list[list[str]]
 
 
@@ -20,6 +21,13 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise InputError(f"'{path}' cannot be read ({error.strerror}): check its name and folder.") from error
     return content.decode(json.detect_encoding(content), "replace")
+
+
+def check_readable(cells: Iterable[object], name: str) -> None:
+    """For the cells that are used. Letters lost elsewhere do no harm."""
+    for cell in cells:
+        if UNREADABLE in str(cell):
+            raise InputError(f"'{name}' is not UTF-8, so '{cell}' cannot be read: save it as \"CSV UTF-8\".")
 
 
 def splittings(text: str) -> Iterator[Rows]:

@@ -1,11 +1,16 @@
 """The plugin as other processes meet it."""
 
+import ast
 import configparser
 import json
 import os
 import subprocess
 import sys
+from enum import Enum
 from zipfile import ZipFile
+
+from qgis import core
+from qgis.PyQt import QtCore, QtGui
 
 from historical_recon.imagery.models import STARTERS
 from historical_recon.plugin.provider import ALGORITHMS
@@ -80,3 +85,17 @@ def test_loading_the_plugin_imports_no_algorithms_work():
     loaded = command(sys.executable, "-c", script, cwd=ROOT).stdout.split()
     assert "historical_recon.plugin.provider" in loaded
     assert not [name for name in loaded if name.startswith(("historical_recon.plugin.jobs", "historical_recon.report"))]
+
+
+def test_every_enum_is_scoped_as_qt6_needs():
+    """QGIS's own migration script sees the enums of QGIS only in a Qt6 build."""
+    classes = {
+        name: value for module in (QtCore, QtGui, core) for name, value in vars(module).items() if name[0] == "Q"
+    }
+    named = {}
+    for path in (ROOT / "historical_recon").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in classes:
+                named[ast.unparse(node)] = getattr(classes[node.value.id], node.attr)
+    assert "Qgis.WkbType" in named
+    assert not [name for name, value in named.items() if isinstance(value, (int, Enum)) and type(value) is not int]

@@ -101,3 +101,12 @@ def test_picked_tiles_show_each_kind_of_ground(tmp_path):
 def test_every_photograph_gets_the_same_pixels_so_that_held_out_ground_agrees(tmp_path):
     run("exporttiles", INPUT=save_photograph(tmp_path / "a.tif", IMAGE, 1.01), OUTPUT=tmp_path / "tiles")
     assert {read_raster(tile)[2].geotransform[1] for tile in (tmp_path / "tiles/images").glob("*.tif")} == {1}
+
+
+def test_a_hamlet_is_picked_among_many_fields(tmp_path):
+    image = make_aerial(2, 1024, built_share=0).image
+    image[384:512, 640:768] = IMAGE[:128, :128]
+    picked = run("picktiles", INPUT=save_photograph(tmp_path / "fields.tif", image), COUNT=4, SIZE=128)
+    squares = [feature.geometry().boundingBox() for feature in picked.features()]
+    assert (640, 384) in [(box.xMinimum() - 400_000, 4_001_024 - box.yMaximum()) for box in squares]
+    assert sum(picked["stands_for"]) == 64

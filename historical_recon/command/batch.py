@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 
 import dask
 from distributed import Client, KilledWorker, LocalCluster, as_completed
@@ -41,8 +42,9 @@ def run_batch(options: Namespace) -> int:
                 journal.record(job, outcome)
                 print(f"[{count:,}/{len(waiting):,}] {job.label}: {outcome.status}, {outcome.seconds} s", flush=True)
         finally:
-            journal.write_table(jobs)
-    return _sum_up(jobs, journal)
+            outcomes = [(job, journal.outcome(job)) for job in jobs]
+            journal.write_table(outcomes)
+    return _sum_up(outcomes, journal.table)
 
 
 @contextmanager
@@ -101,15 +103,14 @@ def _outcomes(client: Client, qgis: QgisProcess, jobs: Sequence[Job]) -> Iterato
         submit(1)
 
 
-def _sum_up(jobs: Sequence[Job], journal: Journal) -> int:
-    outcomes = [(job, journal.outcome(job)) for job in jobs]
+def _sum_up(outcomes: Sequence[tuple[Job, Outcome]], table: Path) -> int:
     failures = [(job, outcome) for job, outcome in outcomes if outcome.status != DONE]
     warned = sum(outcome.status == DONE and bool(outcome.message) for _, outcome in outcomes)
-    print(f"\n{len(jobs) - len(failures):,} done ({warned:,} with warnings), {len(failures):,} failed.")
+    print(f"\n{len(outcomes) - len(failures):,} done ({warned:,} with warnings), {len(failures):,} failed.")
     if shown := failures[:MOST_FAILURES_SHOWN]:
         width = max(len(job.label) for job, _ in shown)
         print(f"\n{'Row':>6}  {'Job':{width}}  Why")
         for job, outcome in shown:
             print(f"{job.number:>6}  {job.label:{width}}  {outcome.message or 'An output was not written.'}")
-    print(f"\nEvery job's outcome is in '{journal.table}'.")
+    print(f"\nEvery job's outcome is in '{table}'.")
     return int(bool(failures))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import OutputError, SetupError
-from ..geo.staging import publish_folder, staged
+from ..geo.staging import publish_folder, staged, writing
 from ..version import PROVIDER
 from .processing import QgisProcess
 
@@ -40,10 +40,8 @@ def install(profile: Path, qgis: QgisProcess) -> str:
     target = profile / "python" / "plugins" / PACKAGE.name
     if target.resolve() == PACKAGE.resolve():
         raise OutputError(f"'{target}' is this very package, so there is nothing to install.")
-    try:
+    with writing(target.parent):
         target.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise OutputError(f"'{target.parent}' cannot be made ({error.strerror}): choose another profile.") from error
     with staged(target) as draft:
         for file, place in plugin_files():
             (draft / place).parent.mkdir(parents=True, exist_ok=True)

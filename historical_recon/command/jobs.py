@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
-from ..delimited import Rows, read_text, splittings
+from ..delimited import Rows, check_readable, read_text, splittings
 from ..errors import InputError, OutputError
 from ..numerals import read_numbers
 from ..version import VERSION
@@ -101,8 +101,7 @@ def _table(path: Path, keys: set[str]) -> tuple[Pairs, Rows]:
     for number, row in enumerate(body, start=1):
         if any(cell and not "".join(header[at : at + 1]) for at, cell in enumerate(row)):
             raise InputError(f"Row {number} of '{path.name}' has a value under no heading: quote values with commas.")
-        if "\N{REPLACEMENT CHARACTER}" in "".join(row):
-            raise InputError(f"Row {number} of '{path.name}' has letters that are not UTF-8: save it as CSV UTF-8.")
+        check_readable(row, path.name)
     used = [at for at, heading in enumerate(header) if heading]
     return [(header[at], _key(header[at])) for at in used], [["".join(row[at : at + 1]) for at in used] for row in body]
 

@@ -48,14 +48,15 @@ class Journal:
         with writing(self._path), self._path.open("a", encoding="utf-8") as file:
             file.write("\n" + json.dumps([job.key, targets, asdict(outcome)]))
 
-    def write_table(self, jobs: Sequence[Job]) -> None:
-        outcomes = list(map(self.outcome, jobs))
-        names = sorted({name for one in outcomes for name, value in one.results.items() if not isinstance(value, dict)})
+    def write_table(self, outcomes: Sequence[tuple[Job, Outcome]]) -> None:
+        names = sorted(
+            {name for _, one in outcomes for name, value in one.results.items() if not isinstance(value, dict)}
+        )
         with staged(self.table) as draft:
             with draft.open("w", newline="", encoding="utf-8-sig") as file:
                 writer = csv.writer(file)
                 writer.writerow([*COLUMNS, *names])
-                for job, one in zip(jobs, outcomes, strict=True):
+                for job, one in outcomes:
                     cells = (job.number, job.label, one.status, one.seconds, one.message, *map(one.results.get, names))
                     writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)
             publish(draft, self.table)

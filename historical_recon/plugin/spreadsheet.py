@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..delimited import read_text, splittings
+from ..delimited import UNREADABLE, check_readable, read_text, splittings
 from ..errors import InputError
 from ..progress import Progress
 from .call import Call
@@ -13,7 +13,6 @@ from .layer_lists import layer_behind
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 MOST_TITLE_ROWS = 30
-UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 Rows = list[list[object]]
 
 
@@ -48,8 +47,7 @@ class Cells:
         if not places:
             raise InputError(f"'{self.name}' has no column '{heading}': choose one of {', '.join(self.header)}.")
         values = [row[places[0]] if places[0] < len(row) else None for row in self.rows]
-        if garbled := [cell for cell in (self.header[places[0]], *values) if UNREADABLE in str(cell)]:
-            raise InputError(f"'{self.name}' is not UTF-8, so '{garbled[0]}' cannot be read: save it as \"CSV UTF-8\".")
+        check_readable([self.header[places[0]], *values], self.name)
         if len(places) > 1:
             raise InputError(f"'{self.name}' has two columns named '{heading}': remove or rename one.")
         return values

@@ -21,6 +21,7 @@ STATION_PIXELS = 8
 MOST_VOTES = 12e6  # cells times shifts
 DRIFT_PIXELS = 2.8  # the usual change of the shift from one cell to the next
 MEMORY = 0.95
+FAINTEST = -30  # log odds, below which arithmetic is slow
 BLOCK = 512  # stations gathered at once
 
 
@@ -113,23 +114,28 @@ def _solve(votes: Floats, drift: float, progress: Progress) -> Floats:
     spread = (1 + (gaps / max(drift, 0.4)) ** 2 / 3) ** -2  # long-tailed, for folds and pasted joins
     spread = (spread / spread.sum(axis=1).max()).astype(np.float32)
 
+    cv2, floor = require("cv2"), np.full((side, side), FAINTEST, np.float32)
+
+    def chances(beliefs: Floats) -> Floats:
+        """Against the likeliest shift. Overwrites `beliefs`. OpenCV's exp and log are the quicker by far."""
+        beliefs -= beliefs.max(axis=(-2, -1), keepdims=True)
+        np.maximum(beliefs, floor, out=beliefs)
+        return cv2.exp(beliefs.reshape(-1, side**2)).reshape(beliefs.shape)
+
     def sweep(own: Floats, stage: int) -> Floats:
         progress.advance(stage / 4)
         total = own.copy()
         for order in (range(len(own)), range(len(own))[::-1]):
-            message = np.zeros_like(own[0])
+            message = np.zeros(own.shape[1:], np.float32)
             for index in order:
                 total[index] += message
                 message += own[index]
-                message -= message.max(axis=(1, 2), keepdims=True)
-                message = MEMORY * np.log(spread @ np.exp(np.maximum(message, -30)) @ spread)
+                message = cv2.log((spread @ chances(message) @ spread).reshape(len(message), -1)).reshape(message.shape)
+                message *= MEMORY
         return total
 
     belief = sweep(sweep(votes, 0).swapaxes(0, 1) / 2, 1).swapaxes(0, 1)
     belief += sweep(sweep(votes.swapaxes(0, 1), 2).swapaxes(0, 1) / 2, 3)
-    belief -= belief.max(axis=(2, 3), keepdims=True)
-    chance, shifts = np.exp(np.maximum(belief, -30, out=belief), out=belief), np.arange(side) - side // 2
-    return (
-        np.stack([chance.sum(axis=2) @ shifts, chance.sum(axis=3) @ shifts], axis=-1)
-        / chance.sum(axis=(2, 3))[..., None]
-    )
+    chance, shifts = chances(belief), np.arange(side, dtype=float) - side // 2
+    by_axis = np.stack([np.ones(side, np.float32) @ chance, chance @ np.ones(side, np.float32)], axis=2)
+    return by_axis @ shifts / by_axis.sum(axis=-1)

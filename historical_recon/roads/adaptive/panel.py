@@ -65,7 +65,8 @@ def examine_panel(
     strokes = len(np.unique(rough.strokes[ink.shows(rough.points)]))
     if strokes < 2:
         return failed(Status.TOO_FEW_ROADS)
-    if (ink.image.max(axis=2) > INK_LEVEL).sum() < LEAST_INK * ink.valid.sum():
+    bare = np.count_nonzero(require("cv2").inRange(ink.image, (0,) * 3, (INK_LEVEL,) * 3))
+    if ink.valid.size - bare < LEAST_INK * np.count_nonzero(ink.valid):
         return failed(Status.BLANK)
     views = best_views(ink, network, threads, Stage(progress, 0, 0.5))
     mismatch = Status.TOO_FEW_ROADS if strokes < LEAST_STROKES else Status.NO_MATCH
