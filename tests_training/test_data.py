@@ -198,3 +198,13 @@ def test_no_crop_is_used_twice():
             sampler.set_epoch(epoch)
             numbers += list(sampler)
     assert numbers == list(range(30))
+
+
+def test_a_blank_is_taught_as_open_ground_and_unlabelled_ground_is_not(tmp_path):
+    (scene,) = scenes_of(save_tiles(tmp_path, side=256))
+    (block,) = scene.blocks.values()
+    block[:, :250, -1] = UNKNOWN
+    crop = Crops([scene], presets.DESCRIPTIONS[SEGMENTER, presets.COMPACT], 96, Augmentation(blank_weight=0.2), 0)[0]
+    weight, valid = crop["weight"][0], crop["valid"]
+    assert np.allclose(weight[~valid], 0.2) and not crop["target"][0][~valid].any()
+    assert (weight[valid] == 0).mean() > 0.8

@@ -96,3 +96,8 @@ def test_the_road_finder_learns_and_exports(tmp_path):
     exported = session_of(tmp_path / "finder.onnx").run(None, {"ink": ink[None] / np.float32(255)})[0][0]
     assert exported == pytest.approx(model(torch.from_numpy(ink[None]) / 255)[0].detach().numpy(), abs=1e-3)
     assert exported[truth > 200].mean() > exported[truth == 0].mean()
+
+
+def test_decoders_are_exported_without_joined_copies(colorizer):
+    kinds = [node.op_type for node in onnx.load(colorizer / "model.onnx").graph.node]
+    assert kinds.count("DepthToSpace") == 2 and kinds.count("Resize") == 2  # the narrow level, and the answer

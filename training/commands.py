@@ -33,7 +33,8 @@ def train(options: Namespace) -> None:
     labelled = task == SEGMENTER
     recipe = _recipe(options, presets.SEGMENTER_RECIPES if labelled else presets.COLORIZER_RECIPES)
     blueprint, description = presets.BLUEPRINTS[task, options.preset], presets.DESCRIPTIONS[task, options.preset]
-    blueprint = replace(blueprint, encoder=options.encoder or blueprint.encoder)
+    if options.encoder not in (None, blueprint.encoder):
+        blueprint = replace(blueprint, encoder=options.encoder, fine=False)
     if labelled:
         blueprint = replace(blueprint, architecture=options.architecture)
         description = replace(description, input_kind=options.input or description.input_kind)

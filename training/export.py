@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
-from onnx import numpy_helper
 
 from historical_recon.contract.description import SEGMENTER, SIDE_STEP, Description
 from historical_recon.errors import OutputError
 from historical_recon.setup.packages import require
 
+from .onnx_graph import halve, split_joined_convolutions
 from .output import write_whole
-from .weights import HALF_MOST, Answer, Trained
+from .weights import Answer, Trained
 
 OPSET = 17
 CHECK_SHAPES = ((1, 4, 4), (2, 3, 6))  # batch, then sides in steps
@@ -44,8 +44,9 @@ def export(trained: Trained, path: Path, half: bool = False) -> float:
             dynamo=False,  # the newer exporter starts at opset 18
         )
     model = onnx.load_from_string(buffer.getvalue())
+    split_joined_convolutions(model)
     if half:
-        _halve(model.graph)
+        halve(model.graph)
     onnx.helper.set_model_props(model, trained.metadata() | _deepness_keys(description))
     onnx.checker.check_model(model)
     content = model.SerializeToString()
@@ -62,15 +63,6 @@ def export(trained: Trained, path: Path, half: bool = False) -> float:
         worst = max(worst, difference)
     write_whole(path, content)
     return worst
-
-
-def _halve(graph: onnx.GraphProto) -> None:
-    for tensor in graph.initializer:
-        values = numpy_helper.to_array(tensor)
-        if values.dtype == np.float32 and values.ndim > 1 and np.abs(values).max() < HALF_MOST:
-            cast = onnx.helper.make_node("Cast", [f"{tensor.name}_half"], [tensor.name], to=onnx.TensorProto.FLOAT)
-            tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), cast.input[0]))
-            graph.node.insert(0, cast)
 
 
 def _deepness_keys(description: Description) -> dict[str, str]:

@@ -34,19 +34,29 @@ class Recipe:
     frozen_share: float = 0  # of the epochs, in which the decoder learns alone
     keeps_statistics: bool = False  # of batch normalisation, which a few masked tiles would distort
     unopposed_share: float = 0  # of the epochs, before a colorizer's discriminator joins
+    uses_muon: bool = False
     seed: int = 0
 
 
 FILM = Augmentation(
-    film_share=0.65, film_strength=0.8, zoom=1.45, favours_buildings=True, upright_share=0.95, crowded_share=0.25
+    film_share=0.55,
+    film_strength=0.8,
+    zoom=1.35,
+    favours_buildings=True,
+    upright_share=0.95,
+    crowded_share=0.25,
+    film_roof_weight=2.5,
+    blank_weight=0.2,
 )
+FAINT_FILM = Augmentation(film_share=0.35, film_strength=0.8, zoom=1.2, upright_share=0.95)
 _PAPER_SEGMENTER = Recipe(512, 16, 100, None, 1e-4, PLATEAU, Augmentation(), 0.2)
-SEGMENTER_RECIPES = {PAPER: _PAPER_SEGMENTER, COMPACT: Recipe(160, 6, 10, 1000, 2.3e-3, COSINE, FILM, 0.05, 0.05)}
+SEGMENTER_RECIPES = {
+    PAPER: _PAPER_SEGMENTER,
+    COMPACT: Recipe(128, 8, 12, 500, 2e-3, COSINE, FILM, 0.05, 0.05, uses_muon=True),
+}
 COLORIZER_RECIPES = {
     PAPER: Recipe(512, 16, 100, None, 2e-4, LINEAR, Augmentation(), 0.2),
-    COMPACT: Recipe(
-        160, 8, 9, 500, 3e-3, COSINE, Augmentation(0.35, 0.8, 1.2, upright_share=0.95), 0.05, unopposed_share=0.67
-    ),
+    COMPACT: Recipe(192, 6, 10, 500, 2e-3, COSINE, FAINT_FILM, 0.05, 0.05, unopposed_share=0.8, uses_muon=True),
 }
 FINETUNING_RECIPES = {
     PAPER: replace(_PAPER_SEGMENTER, epochs=50, learning_rate=1e-5, schedule=CONSTANT, frozen_share=0.4),
@@ -57,10 +67,10 @@ FINETUNING_RECIPES = {
 
 BLUEPRINTS = {
     (SEGMENTER, PAPER): Blueprint(UNET_PLUS_PLUS, "efficientnet-b5", slim=False),
-    (SEGMENTER, COMPACT): Blueprint(UNET_PLUS_PLUS, "tu-efficientnet_b0.ra_in1k", slim=True),
+    (SEGMENTER, COMPACT): Blueprint(UNET_PLUS_PLUS, "tu-efficientnet_b0.ra_in1k", slim=True, fine=True),
     (COLORIZER, PAPER): Blueprint(PIX2PIX, "", slim=False),
     # EfficientNet sees further than a crop is wide, and then paints whole tiles too strongly.
-    (COLORIZER, COMPACT): Blueprint(PIX2PIX, "tu-resnet18.a1_in1k", slim=True),
+    (COLORIZER, COMPACT): Blueprint(PIX2PIX, "tu-mobilenetv2_100.ra_in1k", slim=True),
 }
 DESCRIPTIONS = {
     (SEGMENTER, PAPER): Description(SEGMENTER, COLORIZED, BY_TILE, 1, 512, 128),

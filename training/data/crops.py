@@ -38,6 +38,8 @@ class Augmentation:
     favours_buildings: bool = False
     upright_share: float = 0  # of the crops, whose north stays near the top, so that shadows fall as they do in truth
     crowded_share: float = 0  # of the crops, which get the buildings of other crops too, as old towns are dense
+    film_roof_weight: float = 1  # of buildings in the crops that look like film, on which a network misses too many
+    blank_weight: float = 0  # of pixels with no data, as open ground, or a network takes every blank for a flat roof
 
 
 class Crops(Dataset):
@@ -61,10 +63,13 @@ class Crops(Dataset):
         generator = np.random.default_rng([self.seed, number])
         scene, (image, shares) = self._compose(generator)
         valid = shares[..., 2] > 0.99
-        developed, tone = self._develop(scene, image, valid, generator)
+        as_film = generator.random() < self.augmentation.film_share
+        developed, tone = self._develop(scene, image, valid, as_film, generator)
         labelled = shares[..., 0] + shares[..., 1]
         if self.labelled:
-            target, weight = (shares[..., 1] / np.maximum(labelled, 1e-6))[None], labelled * valid
+            target = (valid * shares[..., 1] / np.maximum(labelled, 1e-6))[None]
+            weight = labelled * valid + np.float32(self.augmentation.blank_weight) * (shares[..., 2] == 0)
+            weight *= 1 + as_film * (self.augmentation.film_roof_weight - 1) * target[0]
         else:
             target, weight = chroma_of(255 * image.transpose(2, 0, 1)), valid.astype(np.float32)
         return {
@@ -111,10 +116,11 @@ class Crops(Dataset):
         image = cv2.warpAffine(np.ascontiguousarray(square[..., :-1]), matrix, size, flags=cv2.INTER_CUBIC)
         return np.atleast_3d(image) / np.float32(255), cv2.warpAffine(shares, matrix, size) / np.float32(255)
 
-    def _develop(self, scene: Scene, image: Bands, valid: np.ndarray, generator: Generator) -> tuple[Bands, Tone]:
+    def _develop(
+        self, scene: Scene, image: Bands, valid: np.ndarray, as_film: bool, generator: Generator
+    ) -> tuple[Bands, Tone]:
         kind, bands = self.description.input_kind, scene.band_count
         grey = kind != RGB and (kind != ANY or generator.random() > COLOUR_SHARE)
-        as_film = generator.random() < self.augmentation.film_share
         brightness = float(scene.tone.grey().means[0]) / 255
         emulsion = Emulsion.random(generator, bands, grey, brightness) if as_film else Emulsion.neutral(bands, grey)
         sample = scene.sample[:, generator.integers(scene.sample.shape[1], size=TONE_PIXELS)].T / np.float32(255)

@@ -1,6 +1,7 @@
 """What the values in a folder's masks mean."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +22,19 @@ def mask_reader(listing: Listing) -> MaskReader:
     building = _building_value(listing) if flair is None else flair
 
     def read(path: Path, image: TileFile) -> tuple[Flags, Flags]:
-        mask = read_tile(path, is_mask=True)
+        mask = _read_mask(path)
         _check_match(path, mask, image)
-        values = mask.bands.max(axis=2)
+        values = mask.bands[..., 0]
         built = values == building
         return built, built | (values == OPEN_GROUND) if flair is None else np.ones_like(built)
 
     return read
+
+
+def _read_mask(path: Path) -> TileFile:
+    """In one band, though a paint program saves three."""
+    mask = read_tile(path, is_mask=True)
+    return replace(mask, bands=mask.bands.max(axis=2, keepdims=True))
 
 
 def _check_match(path: Path, mask: TileFile, image: TileFile) -> None:
@@ -44,11 +51,7 @@ def _check_match(path: Path, mask: TileFile, image: TileFile) -> None:
 
 def _building_value(listing: Listing) -> int:
     """255, or 1 in a folder that has 1s. There 255 is unlabelled, if any one mask shows that by having both."""
-    held = {
-        mask: set(np.unique(read_tile(mask, is_mask=True).bands.max(axis=2)).tolist())
-        for _, mask in listing.pairs
-        if mask
-    }
+    held = {mask: set(np.unique(_read_mask(mask).bands).tolist()) for _, mask in listing.pairs if mask}
     for mask, values in held.items():
         if strange := values - KNOWN_VALUES:
             raise InputError(

@@ -30,8 +30,10 @@ class Colorizing(Lesson):
         self.chroma_scale = USUAL_ERROR if slim else WHOLE_CHROMA
 
     def configure_optimizers(self) -> tuple[list[Any], list[Any]]:
-        critic = [{"params": self.critic.parameters(), "lr": min(CRITIC_RATE, self.recipe.learning_rate)}]
-        optimisers = [self.optimiser(parameters, betas=BETAS) for parameters in (self.network.parameters(), critic)]
+        optimisers = [
+            self.optimiser(self.network.parameters(), betas=BETAS),
+            torch.optim.Adam(self.critic.parameters(), min(CRITIC_RATE, self.recipe.learning_rate), BETAS, fused=True),
+        ]
         return optimisers, [self.scheduler(optimiser) for optimiser in optimisers]
 
     def on_train_epoch_start(self) -> None:

@@ -24,6 +24,7 @@ from ..data.split import Split
 from ..presets import COSINE, LINEAR, Recipe
 from ..scoring import Figures, Scored, score_block, total
 from ..weights import BEST, Trained
+from .muon import Muon
 
 PREVIEWS = 4
 MOST_WORKERS = 8
@@ -94,7 +95,9 @@ class Lesson(LightningModule):
         return DataLoader(range(self.global_rank, count * processes, processes), batch_size=None)
 
     def optimiser(self, parameters: Iterable[Tensor], **options: Any) -> torch.optim.Optimizer:
-        """Without weight decay, this is the paper's Adam."""
+        """Without weight decay, AdamW is the paper's Adam."""
+        if self.recipe.uses_muon:
+            return Muon(parameters, self.recipe.learning_rate, self.recipe.weight_decay)
         return torch.optim.AdamW(
             parameters, self.recipe.learning_rate, weight_decay=self.recipe.weight_decay, fused=True, **options
         )

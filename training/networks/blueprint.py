@@ -11,3 +11,4 @@ class Blueprint:
     architecture: str
     encoder: str  # as segmentation_models_pytorch names it; none for Pix2Pix's own
     slim: bool  # four levels and a narrow decoder, where the architecture allows it
+    fine: bool = False  # a slim EfficientNet skips a halving, so that it sees houses at twice their size

@@ -47,6 +47,12 @@ def make_encoder(name: str, channels: int, slim: bool, pretrained: bool, needs_e
     return encoder
 
 
+def refine(encoder: nn.Module) -> None:
+    """Takes out an EfficientNet's second halving, so that its second level has the resolution of its first."""
+    halvings = [layer for layer in encoder.modules() if isinstance(layer, nn.Conv2d) and layer.stride == (2, 2)]
+    halvings[1].stride = (1, 1)
+
+
 def _remove_gates(encoder: nn.Module, channels: int) -> None:
     """Squeeze-and-excitation looks at a whole tile, so that an answer would depend on where the tiles fall.
 

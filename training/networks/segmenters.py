@@ -5,10 +5,11 @@ from segmentation_models_pytorch.decoders.unetplusplus.decoder import UnetPlusPl
 from torch import Tensor, nn
 
 from .blueprint import Blueprint
-from .encoders import make_encoder
+from .encoders import make_encoder, refine
 from .parts import centred
 
 SLIM_SKIPS, SLIM_DECODER, WIDE_DECODER = (16, 32, 64), (64, 32, 32, 32), (256, 128, 64, 32, 16)
+FINE_DECODER, CONTEXT_DILATIONS = (48, 32, 32), (2, 4)
 PEERS = {"segformer": smp.Segformer, "deeplabv3+": smp.DeepLabV3Plus, "fpn": smp.FPN}
 
 
@@ -17,18 +18,39 @@ def _doubling_head(channels: int) -> nn.Module:
     return nn.Sequential(nn.Conv2d(channels, 4, 1), nn.PixelShuffle(2))
 
 
+class _Context(nn.Module):
+    """Narrows a fine encoder's deepest level, and gives it back the reach that it lost with its halving."""
+
+    def __init__(self, channels: int, width: int) -> None:
+        super().__init__()
+        self.narrow = nn.Conv2d(channels, width, 1)
+        self.widen = nn.Sequential()
+        for dilation in CONTEXT_DILATIONS:
+            self.widen.append(nn.Conv2d(width, width, 3, padding=dilation, dilation=dilation, bias=False))
+            self.widen.extend([nn.BatchNorm2d(width), nn.ReLU()])
+
+    def forward(self, level: Tensor) -> Tensor:
+        narrowed = self.narrow(level)
+        return narrowed + self.widen(narrowed)
+
+
 class UnetPlusPlus(nn.Module):
     """The library's nested decoder, with deep supervision: a loss on each node of its top row."""
 
     def __init__(self, blueprint: Blueprint, pretrained: bool) -> None:
         super().__init__()
-        widths = SLIM_DECODER if blueprint.slim else WIDE_DECODER
+        widths = FINE_DECODER if blueprint.fine else SLIM_DECODER if blueprint.slim else WIDE_DECODER
         self.encoder = make_encoder(blueprint.encoder, 3, blueprint.slim, pretrained)
-        channels = list(self.encoder.out_channels)
+        channels = list(self.encoder.out_channels[-len(widths) - 1 :])  # the decoder leaves out the first
         self.narrowing = nn.ModuleList(nn.Identity() for _ in channels)
         for level, width in enumerate(SLIM_SKIPS if blueprint.slim else (), start=1):
-            self.narrowing[level] = nn.Conv2d(channels[level], width, 1)
+            is_deepest = level == len(widths)
+            self.narrowing[level] = (
+                _Context(channels[level], width) if is_deepest else nn.Conv2d(channels[level], width, 1)
+            )
             channels[level] = width
+        if blueprint.fine:
+            refine(self.encoder)
         self.decoder = UnetPlusPlusDecoder(channels, widths, len(widths))
         top = len(widths) - 2
         if blueprint.slim:  # convolutions at full resolution would take a third of the time
@@ -40,7 +62,8 @@ class UnetPlusPlus(nn.Module):
         )
 
     def forward(self, image: Tensor) -> list[Tensor]:
-        features = [narrow(level) for narrow, level in zip(self.narrowing, self.encoder(centred(image)), strict=True)]
+        levels = self.encoder(centred(image))[-len(self.narrowing) :]
+        features = [narrow(level) for narrow, level in zip(self.narrowing, levels, strict=True)]
         sides: list[Tensor] = []
         hooks = [
             self.decoder.blocks[name].register_forward_hook(lambda _, __, node, head=head: sides.append(head(node)))
