@@ -1,5 +1,4 @@
 from qgis.core import (
-    QgsProcessingParameterField,
     QgsProcessingParameterMapLayer,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterLayer,
@@ -31,9 +30,10 @@ class Exposure(Algorithm):
             ),
             "Polygons, or a raster in which any value above 0 is a hazard.",
         )
+        # Not a list of fields, which crashes QGIS when its layer is set to a raster.
         self.add(
-            QgsProcessingParameterField("CLASS_FIELD", "Hazard class field", None, "HAZARD", optional=True),
-            "For polygons. If empty, all are one class.",
+            QgsProcessingParameterString("CLASS_FIELD", "Hazard class field", optional=True),
+            "For polygons: type the field's name. If empty, all are one class.",
         )
         self.add(
             QgsProcessingParameterString("DEPTHS", "Limits between depth classes", "0.5, 1, 2"),

@@ -37,7 +37,7 @@ class _Run:
         self._source = call.raster("INPUT")
         hazard = raster_or_polygons(call, "HAZARD") if call.given("HAZARD") else None
         self._hazard = (
-            ZoneInput.named_by(hazard, call.text("CLASS_FIELD")) if isinstance(hazard, VectorInput) else hazard
+            ZoneInput.named_by(hazard, call.text("CLASS_FIELD").strip()) if isinstance(hazard, VectorInput) else hazard
         )
         self._green = call.raster("VEGETATION") if call.given("VEGETATION") else None
         if not (hazard or self._green):
