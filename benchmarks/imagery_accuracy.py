@@ -81,7 +81,7 @@ def steadiness() -> None:
             return gdal.Open(str(run("segmentbuildings", "mask.tif", INPUT=path, **options))).ReadAsArray() == 1
 
         usual, (west, _, _, north, _, _) = built(source), gdal.Open(source).GetGeoTransform()
-        side, cells = len(usual), [(built(source, TILE_SIZE=832, OVERLAP=256) != usual).sum()]
+        side, cells = len(usual), [(built(source, TILE_SIZE=608, OVERLAP=160) != usual).sum()]
         gdal.Translate(changed, source, srcWin=[13, 7, side - 13, side - 7])
         cells.append((built(changed) != usual[7:, 13:]).sum())
         gdal.Translate(changed, source, outputBounds=[west + 13, north + 7, west + 13 + side, north + 7 - side])

@@ -1,5 +1,7 @@
 """segmentbuildings, and the engine under it."""
 
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,9 @@ from hypothesis import strategies as st
 from osgeo import gdal
 from qgis.core import QgsProcessingFeedback
 
+from historical_recon.contract.description import Description
+from historical_recon.contract.normalisation import Tone
+from historical_recon.contract.prediction import network_input
 from historical_recon.geo.crs import epsg_wkt
 from historical_recon.geo.grid import Grid
 from historical_recon.imagery import models
@@ -245,7 +250,7 @@ def test_models_that_cannot_serve(town, tmp_path):
     assert "but field, road" in message(RED, [0, 0], deepness(class_names={"0": "field", "1": "road"}))
     assert "'resolution'" in message(RED, [0, 0], deepness(resolution=None))
     assert "needs colour" in message(RED, [0, 0], deepness())
-    assert "later release" in message(RED, [0, 0], {"historical_recon": '{"contract": 2}'})
+    assert "later release" in message(RED, [0, 0], {"historical_recon": '{"contract": 3}'})
 
 
 def test_photographs_that_cannot_serve(town, tmp_path):
@@ -282,3 +287,14 @@ def test_a_failed_tile_or_a_cancel_leaves_the_earlier_result(tmp_path):
             "segmentbuildings", feedback=feedback, INPUT=path, MODEL=bright_finder(tmp_path), **outputs
         )
     assert [(file.name, file.read_bytes()) for file in folder.iterdir()] == [("mask.tif", b"earlier")]
+
+
+@pytest.mark.parametrize(("softening", "bands", "is_blurred"), [(0, 1, False), (0.7, 1, True), (0.7, 3, False)])
+def test_a_model_may_ask_for_softened_grey(softening, bands, is_blurred):
+    stored = json.loads(described()["historical_recon"])
+    del stored["softening"]  # as in the contract's first version
+    stored |= {"softening": softening} if softening else {"contract": 1}
+    description = Description.from_metadata({"historical_recon": json.dumps(stored)}, "model")
+    stripes = np.tile(np.float32([77, 177]), (bands, 32, 16))
+    given = network_input(description, stripes, np.ones((32, 32), bool), Tone.of(stripes.reshape(bands, -1)))
+    assert np.ptp(given) * 255 == pytest.approx(18 if is_blurred else 100, abs=1)

@@ -64,6 +64,17 @@ def test_a_threshold_becomes_a_half(segmenter, tmp_path):
     assert keen == pytest.approx(4 * usual / (1 + 3 * usual), abs=1e-4)
 
 
+def test_averaged_weights_lie_halfway_and_credit_both(segmenter, colorizer, tmp_path):
+    out = tmp_path / "mean.safetensors"
+    command("export", segmenter, "--average", "segmenter", "--soften", 0.5, "--out", out)
+    mean, first, second = map(Trained.load, (out, segmenter, STARTERS["segmenter"]))
+    ends = [one.network.head[0].weight for one in (first, second)]
+    assert torch.allclose(mean.network.head[0].weight, sum(ends) / 2, atol=1e-6)
+    assert mean.description.data == first.description.data + second.description.data
+    assert (mean.description.credits, mean.description.softening) == (second.description.credits, 0.5)
+    assert "another network" in refusal("export", segmenter, "--average", colorizer, "--out", out)
+
+
 class Intruder:
     def __init__(self, path):
         self.path = path

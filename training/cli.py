@@ -110,6 +110,8 @@ def make_parser() -> ArgumentParser:
     export.add_argument(
         "--threshold", type=CHANCE, help="recalibrate a segmenter, so that this probability becomes 0.5"
     )
+    export.add_argument("--average", type=Path, help="other weights, such as those that these were fine-tuned from")
+    export.add_argument("--soften", type=POSITIVE, help="have a segmenter's grey input blurred by this many pixels")
     return parser
 
 

@@ -80,7 +80,11 @@ def finetune(options: Namespace) -> None:
 
 
 def export_weights(options: Namespace) -> None:
-    trained = Trained.load(options.weights, SEGMENTER if options.threshold else None)
+    trained = Trained.load(options.weights, SEGMENTER if options.threshold or options.soften else None)
+    if options.average:
+        trained = trained.averaged_with(Trained.load(options.average))
+    if options.soften:
+        trained = replace(trained, description=replace(trained.description, softening=options.soften))
     if options.threshold:
         trained.recalibrate(options.threshold)
     if options.out.suffix == ".safetensors":

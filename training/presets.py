@@ -45,10 +45,11 @@ FILM = Augmentation(
     favours_buildings=True,
     upright_share=0.95,
     crowded_share=0.25,
-    film_roof_weight=2.5,
+    roof_weights=(1, 2.5),
     blank_weight=0.2,
 )
 FAINT_FILM = Augmentation(film_share=0.35, film_strength=0.8, zoom=1.2, upright_share=0.95)
+OWN_FILM = Augmentation(0.5, 0.5, 1.15, favours_buildings=True, upright_share=1, roof_weights=(2, 2), blank_weight=0.02)
 _PAPER_SEGMENTER = Recipe(512, 16, 100, None, 1e-4, PLATEAU, Augmentation(), 0.2)
 SEGMENTER_RECIPES = {
     PAPER: _PAPER_SEGMENTER,
@@ -61,7 +62,7 @@ COLORIZER_RECIPES = {
 FINETUNING_RECIPES = {
     PAPER: replace(_PAPER_SEGMENTER, epochs=50, learning_rate=1e-5, schedule=CONSTANT, frozen_share=0.4),
     COMPACT: Recipe(
-        160, 6, 8, 100, 5e-4, COSINE, Augmentation(0.5, 0.5, 1.15, True, upright_share=1), 0.15, 0.05, 0.125, True
+        128, 6, 7, 100, 1e-3, COSINE, OWN_FILM, 0.15, 0.05, frozen_share=0.15, keeps_statistics=True, uses_muon=True
     ),
 }
 
@@ -74,7 +75,7 @@ BLUEPRINTS = {
 }
 DESCRIPTIONS = {
     (SEGMENTER, PAPER): Description(SEGMENTER, COLORIZED, BY_TILE, 1, 512, 128),
-    (SEGMENTER, COMPACT): Description(SEGMENTER, ANY, BY_IMAGE, 1, 1024, 256, upright=True),
+    (SEGMENTER, COMPACT): Description(SEGMENTER, ANY, BY_IMAGE, 1, 768, 160, upright=True),
     (COLORIZER, PAPER): Description(COLORIZER, GREY, BY_TILE, 1, 512, 128),
     (COLORIZER, COMPACT): Description(COLORIZER, GREY, BY_IMAGE, 1, 512, 128, upright=True),
 }

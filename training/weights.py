@@ -76,6 +76,17 @@ class Trained:
         (last,) = (layer for layer in self.network.head.modules() if isinstance(layer, nn.Conv2d))
         last.bias.data -= math.log(threshold / (1 - threshold))
 
+    def averaged_with(self, other: Trained) -> Trained:
+        """Weights halfway to their own fine-tuning keep much of what each end does well. Changes this network."""
+        if other.blueprint != self.blueprint:
+            raise InputError("The weights to average are of another network: give a fine-tuning of the same one.")
+        for mine, theirs in zip(*(one.network.state_dict().values() for one in (self, other)), strict=True):
+            if mine.is_floating_point():
+                mine.lerp_(theirs, 0.5)
+        data = tuple(dict.fromkeys(self.description.data + other.description.data))
+        credits = tuple(dict.fromkeys(self.description.credits + other.description.credits))
+        return replace(self, description=replace(self.description, data=data, credits=credits))
+
     def metadata(self) -> dict[str, str]:
         digest = hashlib.sha256()
         for tensor in self.network.state_dict().values():

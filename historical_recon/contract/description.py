@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass
 
 from ..errors import InputError
 
-KEY, CONTRACT = "historical_recon", 1
+KEY, CONTRACT = "historical_recon", 2
 SIDE_STEP = 32
 COLORIZER, SEGMENTER = "colorizer", "segmenter"
 GREY, RGB, ANY, COLORIZED = INPUT_KINDS = ("grey", "rgb", "any", "colorized")
@@ -34,6 +34,7 @@ class Description:
     credits: tuple[str, ...] = ()
     identity: str = ""  # a digest of the weights
     colorizer: str = ""  # the identity of the colorizer that made a segmenter's input
+    softening: float = 0  # pixels of Gaussian blur on grey input, beside which that of resampling hardly matters
 
     @property
     def bands(self) -> int:

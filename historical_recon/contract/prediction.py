@@ -9,8 +9,9 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Flags
+from ..setup.packages import require
 from .colour import joined, packed, smoothed
-from .description import BY_TILE, GREY, SEGMENTER, UNCHANGED, Description
+from .description import BY_TILE, GREY, UNCHANGED, Description
 from .normalisation import Bands, Tone, as_grey, normalise
 
 ROWS, COLUMNS = 1, 2
@@ -28,6 +29,8 @@ def network_input(description: Description, bands: Bands, valid: Flags, tone: To
         scaled = bands * valid / np.float32(255)
     else:
         scaled = normalise(bands, valid, Tone.of(bands[:, valid]) if description.normalisation == BY_TILE else tone)
+    if description.softening and len(scaled) == 1:
+        scaled = require("cv2").GaussianBlur(scaled[0], (0, 0), description.softening)[None]
     return np.repeat(scaled, description.bands // len(scaled), axis=0)
 
 
@@ -44,10 +47,6 @@ class Model:
 
     def predict(self, bands: Bands, valid: Flags, tone: Tone, flips: bool = False) -> Bands:
         """With `flips`, the mean answer over the tile's mirror images: two for an upright model, and else four."""
-        if self.description.task == SEGMENTER and not any(
-            band.max(where=valid, initial=0) > band.min(where=valid, initial=255) for band in bands
-        ):
-            return np.zeros((1, *valid.shape), np.float32)  # in a blank, a network sees only its own padding
         tile = self.prepare(bands, valid, tone)
         if not flips:
             return self.network(tile)

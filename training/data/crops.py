@@ -38,7 +38,10 @@ class Augmentation:
     favours_buildings: bool = False
     upright_share: float = 0  # of the crops, whose north stays near the top, so that shadows fall as they do in truth
     crowded_share: float = 0  # of the crops, which get the buildings of other crops too, as old towns are dense
-    film_roof_weight: float = 1  # of buildings in the crops that look like film, on which a network misses too many
+    roof_weights: tuple[float, float] = (
+        1,
+        1,
+    )  # in plain crops, and in those like film, where a network misses too many
     blank_weight: float = 0  # of pixels with no data, as open ground, or a network takes every blank for a flat roof
 
 
@@ -69,7 +72,7 @@ class Crops(Dataset):
         if self.labelled:
             target = (valid * shares[..., 1] / np.maximum(labelled, 1e-6))[None]
             weight = labelled * valid + np.float32(self.augmentation.blank_weight) * (shares[..., 2] == 0)
-            weight *= 1 + as_film * (self.augmentation.film_roof_weight - 1) * target[0]
+            weight *= 1 + (self.augmentation.roof_weights[as_film] - 1) * target[0]
         else:
             target, weight = chroma_of(255 * image.transpose(2, 0, 1)), valid.astype(np.float32)
         return {
