@@ -113,6 +113,16 @@ def test_grain_on_flat_water_is_no_building(tmp_path, level, grain):
     assert result.results["BUILT_M2"] == 0 and not result.features("FOOTPRINTS")
 
 
+@pytest.mark.parametrize("tint", [(1, 1, 1), (1.1, 1, 0.8)])
+def test_grey_film_in_three_bands_is_still_grey(tmp_path, tint):
+    grey = (0.8 * TOWN.image[:320, :320, 1]).astype(np.uint8)
+    one = mask_of(save_photograph(tmp_path / "one.tif", grey))
+    three = mask_of(
+        save_photograph(tmp_path / "three.tif", (grey[..., None] * np.array(tint)).round().astype(np.uint8))
+    )
+    assert (one != three).sum() < 0.02 * one.sum()
+
+
 def test_no_data_is_neither_open_ground_nor_part_of_the_tone(town, tmp_path):
     image = bright(TOWN.built)
     image[:, :400] = 0

@@ -15,4 +15,4 @@ def segmenter(tiles, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def colorizer(tiles, tmp_path_factory):
-    return train("colorizer", tiles, tmp_path_factory.mktemp("colorizer"), *QUICK, "--epochs", 5, "--steps", 8)
+    return train("colorizer", tiles, tmp_path_factory.mktemp("colorizer"), *QUICK, "--epochs", 10, "--steps", 6)

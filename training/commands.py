@@ -36,7 +36,11 @@ def train(options: Namespace) -> None:
     if options.encoder not in (None, blueprint.encoder):
         blueprint = replace(blueprint, encoder=options.encoder, fine=False)
     if labelled:
-        blueprint = replace(blueprint, architecture=options.architecture)
+        blueprint = replace(
+            blueprint,
+            architecture=options.architecture,
+            fine=blueprint.fine and options.architecture == blueprint.architecture,
+        )
         description = replace(description, input_kind=options.input or description.input_kind)
     if blueprint.architecture == "deeplabv3+" and recipe.batch < 2:
         raise InputError("DeepLabV3+ normalises over a batch: give --batch 2 or more.")
@@ -84,6 +88,10 @@ def export_weights(options: Namespace) -> None:
     if options.average:
         trained = trained.averaged_with(Trained.load(options.average))
     if options.soften:
+        if trained.description.input_kind not in (GREY, ANY):
+            raise InputError(
+                f"The segmenter takes {trained.description.input_kind} input, and no grey: leave out --soften."
+            )
         trained = replace(trained, description=replace(trained.description, softening=options.soften))
     if options.threshold:
         trained.recalibrate(options.threshold)

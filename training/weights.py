@@ -78,8 +78,9 @@ class Trained:
 
     def averaged_with(self, other: Trained) -> Trained:
         """Weights halfway to their own fine-tuning keep much of what each end does well. Changes this network."""
-        if other.blueprint != self.blueprint:
-            raise InputError("The weights to average are of another network: give a fine-tuning of the same one.")
+        networks = {(one.blueprint, one.description.resolution_m, one.description.colorizer) for one in (self, other)}
+        if len(networks) > 1:
+            raise InputError("The weights to average are of another network or input: give a fine-tuning of these.")
         for mine, theirs in zip(*(one.network.state_dict().values() for one in (self, other)), strict=True):
             if mine.is_floating_point():
                 mine.lerp_(theirs, 0.5)

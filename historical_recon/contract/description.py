@@ -2,6 +2,7 @@
 
 Both take `normalisation.normalise`'s result as float32 NCHW, with sides that are multiples of SIDE_STEP. A colorizer
 takes one band and gives a* and b*. A segmenter takes three, grey being repeated, and gives one probability.
+Grey is first blurred by `softening`.
 """
 
 from __future__ import annotations

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Flags
 from ..setup.packages import require
 from .colour import joined, packed, smoothed
-from .description import BY_TILE, GREY, UNCHANGED, Description
+from .description import ANY, BY_TILE, GREY, SEGMENTER, UNCHANGED, Description
 from .normalisation import Bands, Tone, as_grey, normalise
 
 ROWS, COLUMNS = 1, 2
@@ -22,8 +22,8 @@ def _mirrored(network: Callable[[Bands], Bands], axes: tuple[int, ...], tile: Ba
 
 
 def network_input(description: Description, bands: Bands, valid: Flags, tone: Tone) -> Bands:
-    """`tone` is the whole image's."""
-    if description.input_kind == GREY:
+    """`tone` is the whole image's, and has one band if that has no colour, however it is stored."""
+    if description.input_kind == GREY or (description.input_kind == ANY and len(tone.means) == 1):
         bands, tone = as_grey(bands), tone.grey()
     if description.normalisation == UNCHANGED:
         scaled = bands * valid / np.float32(255)
@@ -47,6 +47,10 @@ class Model:
 
     def predict(self, bands: Bands, valid: Flags, tone: Tone, flips: bool = False) -> Bands:
         """With `flips`, the mean answer over the tile's mirror images: two for an upright model, and else four."""
+        if self.description.task == SEGMENTER and not any(
+            band.max(where=valid, initial=0) > band.min(where=valid, initial=255) for band in bands
+        ):
+            return np.zeros((1, *valid.shape), np.float32)  # not every model has been taught what a blank is
         tile = self.prepare(bands, valid, tone)
         if not flips:
             return self.network(tile)

@@ -69,7 +69,8 @@ class Photograph:
         if not valid.any():
             raise InputError(f"The raster '{self.name}' holds no data: check its nodata value.")
         sample = planes[:-2, valid].astype(np.float32)
-        self.tone, self.has_colour = Tone.of(sample), has_colour(sample)
+        self.has_colour = has_colour(sample)
+        self.tone = Tone.of(sample if self.has_colour else as_grey(sample))
 
     def read_bordered(self, window: Window) -> Picture:
         raster = self._rasters[self._source]

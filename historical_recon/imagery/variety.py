@@ -24,6 +24,7 @@ LEAST_COVER = 0.8
 MOST_CANDIDATE_PIXELS = 2**27
 COUNTRY_WEIGHT = 0.03  # against a tile's built share
 LOOKS_PER_PICK = 5
+FEW_KINDS = 300  # with more, further starts of k-means are slow and change little
 TEXTURE_SCALES = (3, 11, 31)
 TONE_STEP = 7
 
@@ -76,10 +77,18 @@ def pick_tiles(view: View, model: Model, areas: Shapes | None, side: int, count:
 def _kinds(traits: Floats, weights: Floats, count: int) -> dict[int, Integers]:
     """The members of each cluster, by the one that is nearest its centre."""
     traits = require("sklearn.preprocessing").scale(traits)
-    kinds = require("sklearn.cluster").KMeans(min(count, len(np.unique(traits, axis=0))), n_init=3, random_state=0)
-    distances = kinds.fit_transform(traits, sample_weight=weights)
-    groups = {kind: np.flatnonzero(kinds.labels_ == kind) for kind in np.unique(kinds.labels_)}
-    return {int(group[distances[group, kind].argmin()]): group for kind, group in groups.items()}
+    distinct, labels = np.unique(traits, axis=0, return_inverse=True)
+    centres = distinct
+    if count < len(distinct):
+        starts = 3 if count <= FEW_KINDS else 1
+        kinds = (
+            require("sklearn.cluster").KMeans(count, n_init=starts, random_state=0).fit(traits, sample_weight=weights)
+        )
+        centres, labels = kinds.cluster_centers_, kinds.labels_
+    labels = labels.ravel()
+    distances = np.linalg.norm(traits - centres[labels], axis=1)
+    groups = (np.flatnonzero(labels == kind) for kind in np.unique(labels))
+    return {int(group[distances[group].argmin()]): group for group in groups}
 
 
 def _look(grey: Bands, valid: Flags) -> Floats:

@@ -38,10 +38,7 @@ class Augmentation:
     favours_buildings: bool = False
     upright_share: float = 0  # of the crops, whose north stays near the top, so that shadows fall as they do in truth
     crowded_share: float = 0  # of the crops, which get the buildings of other crops too, as old towns are dense
-    roof_weights: tuple[float, float] = (
-        1,
-        1,
-    )  # in plain crops, and in those like film, where a network misses too many
+    roof_weights: tuple[float, float] = (1, 1)  # in plain crops and in those like film
     blank_weight: float = 0  # of pixels with no data, as open ground, or a network takes every blank for a flat roof
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from historical_recon.arrays import Flags
-from historical_recon.contract.normalisation import Bands, Tone, has_colour
+from historical_recon.contract.normalisation import Bands, Tone, as_grey, has_colour
 from historical_recon.contract.tile_folder import Manifest
 
 BLOCK = 256
@@ -45,7 +45,7 @@ class Scene:
 
     @cached_property
     def tone(self) -> Tone:
-        return Tone.of(self.sample)
+        return Tone.of(self.sample if self.has_colour else as_grey(self.sample))
 
     @property
     def has_colour(self) -> bool:

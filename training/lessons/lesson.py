@@ -95,7 +95,7 @@ class Lesson(LightningModule):
         return DataLoader(range(self.global_rank, count * processes, processes), batch_size=None)
 
     def optimiser(self, parameters: Iterable[Tensor], **options: Any) -> torch.optim.Optimizer:
-        """Without weight decay, AdamW is the paper's Adam."""
+        """Without weight decay, AdamW is the paper's Adam. `options` are for that alone."""
         if self.recipe.uses_muon:
             return Muon(parameters, self.recipe.learning_rate, self.recipe.weight_decay)
         return torch.optim.AdamW(

@@ -40,7 +40,7 @@ class Muon(torch.optim.AdamW):
     def step(self, closure: Callable[[], Tensor] | None = None) -> Tensor | None:
         loss = closure() if closure else None
         group = self.param_groups[0]
-        with torch.no_grad():
+        with torch.no_grad(), torch.autocast(group["params"][0].device.type, enabled=False):
             for kernel in (kernel for kernel in group["params"] if kernel.grad is not None):
                 state = self.state[kernel]
                 state.setdefault("step", torch.zeros(()))  # AdamW looks for it when a run resumes
