@@ -33,14 +33,11 @@ def train(options: Namespace) -> None:
     labelled = task == SEGMENTER
     recipe = _recipe(options, presets.SEGMENTER_RECIPES if labelled else presets.COLORIZER_RECIPES)
     blueprint, description = presets.BLUEPRINTS[task, options.preset], presets.DESCRIPTIONS[task, options.preset]
-    if options.encoder not in (None, blueprint.encoder):
-        blueprint = replace(blueprint, encoder=options.encoder, fine=False)
+    architecture = options.architecture if labelled else blueprint.architecture
+    chosen = replace(blueprint, architecture=architecture, encoder=options.encoder or blueprint.encoder)
+    if chosen != blueprint:
+        blueprint = replace(chosen, fine=False)
     if labelled:
-        blueprint = replace(
-            blueprint,
-            architecture=options.architecture,
-            fine=blueprint.fine and options.architecture == blueprint.architecture,
-        )
         description = replace(description, input_kind=options.input or description.input_kind)
     if blueprint.architecture == "deeplabv3+" and recipe.batch < 2:
         raise InputError("DeepLabV3+ normalises over a batch: give --batch 2 or more.")
@@ -72,7 +69,7 @@ def finetune(options: Namespace) -> None:
         scenes = [sifted.scenes[later.index(scene)] if scene in later else scene for scene in scenes]
         notes = {"doubted_share": sifted.doubted_share}
         print(f"{sifted.doubted_share:.0%} of the footprints' area is left out, as it may not yet have been built.")
-    if description.input_kind == ANY and not any(scene.has_colour for scene in scenes):
+    if description.input_kind == ANY and not any(scene.tone.has_colour for scene in scenes):
         description = replace(description, input_kind=GREY)  # it will forget colour
     adapted = replace(trained, description=_trained_on(description, scenes, colorizer, options.credit))
     split = split_by_area(scenes, recipe.validation_share, True, recipe.seed)
@@ -130,15 +127,12 @@ def _trained_on(
     description: Description, scenes: Sequence[Scene], colorizer: Trained | None, credits: Sequence[str]
 ) -> Description:
     for scene in scenes:
-        if description.input_kind == RGB and not scene.has_colour:
+        if description.input_kind == RGB and not scene.tone.has_colour:
             raise InputError(f"The tiles of '{scene.name}' are grey, and the segmenter takes RGB: use another input.")
-    names = dict.fromkeys([*description.data, *(scene.name.partition("/")[0] for scene in scenes)])
-    credited = dict.fromkeys([*description.credits, *(scene.credit for scene in scenes), *credits])
+    names, credits = (scene.name.partition("/")[0] for scene in scenes), [*(scene.credit for scene in scenes), *credits]
     return replace(
-        description,
+        description.also_trained_on(names, credits),
         resolution_m=scenes[0].resolution_m,
-        data=tuple(names),
-        credits=tuple(filter(None, credited)),
         colorizer=colorizer.description.identity if colorizer else "",
     )
 

@@ -41,7 +41,7 @@ def evaluate_scenes(model: Model, scenes: Sequence[Scene], grey: bool) -> dict[s
     labelled = model.description.task != COLORIZER
     figures: dict[str, Figures] = {}
     for scene in scenes:
-        if model.description.input_kind == RGB and (grey or not scene.has_colour):
+        if model.description.input_kind == RGB and (grey or not scene.tone.has_colour):
             raise InputError(f"The segmenter takes RGB, and cannot be scored on '{scene.name}' in grey.")
         if spots := spots_of([scene], labelled):
             name = f"{scene.name} ({len(figures) + 1})" if scene.name in figures else scene.name

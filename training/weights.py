@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import json
 import math
@@ -77,16 +78,16 @@ class Trained:
         last.bias.data -= math.log(threshold / (1 - threshold))
 
     def averaged_with(self, other: Trained) -> Trained:
-        """Weights halfway to their own fine-tuning keep much of what each end does well. Changes this network."""
+        """Weights halfway to their own fine-tuning keep much of what each end does well."""
         networks = {(one.blueprint, one.description.resolution_m, one.description.colorizer) for one in (self, other)}
         if len(networks) > 1:
             raise InputError("The weights to average are of another network or input: give a fine-tuning of these.")
-        for mine, theirs in zip(*(one.network.state_dict().values() for one in (self, other)), strict=True):
+        network = copy.deepcopy(self.network)
+        for mine, theirs in zip(network.state_dict().values(), other.network.state_dict().values(), strict=True):
             if mine.is_floating_point():
                 mine.lerp_(theirs, 0.5)
-        data = tuple(dict.fromkeys(self.description.data + other.description.data))
-        credits = tuple(dict.fromkeys(self.description.credits + other.description.credits))
-        return replace(self, description=replace(self.description, data=data, credits=credits))
+        description = self.description.also_trained_on(other.description.data, other.description.credits)
+        return Trained(network, self.blueprint, description)
 
     def metadata(self) -> dict[str, str]:
         digest = hashlib.sha256()

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 
 from ..errors import InputError
 
@@ -40,6 +40,10 @@ class Description:
     @property
     def bands(self) -> int:
         return 1 if self.task == COLORIZER else 3
+
+    def also_trained_on(self, data: Iterable[str], credits: Iterable[str]) -> Description:
+        credited = dict.fromkeys(filter(None, (*self.credits, *credits)))
+        return replace(self, data=tuple(dict.fromkeys((*self.data, *data))), credits=tuple(credited))
 
     def check_colorizer(self, colorizer: Description, resolution_m: float, remedy: str) -> None:
         """A segmenter learns the colours of one colorizer, and fails quietly on another's."""

@@ -44,6 +44,15 @@ class Tone:
         deviation = max(float(grey.std(dtype=float)), LEAST_CONTRAST * abs(float(grey.mean(dtype=float))), 1e-6)
         return cls(pixels.mean(axis=1, dtype=float).astype(np.float32), deviation)
 
+    @classmethod
+    def of_image(cls, sample: Bands, is_in_colour: bool = False) -> Tone:
+        """With one band, unless the image is known or seen to have colour."""
+        return cls.of(sample if is_in_colour or has_colour(sample) else as_grey(sample))
+
+    @property
+    def has_colour(self) -> bool:
+        return len(self.means) > 1
+
     def grey(self) -> Tone:
         return Tone(as_grey(self.means), self.deviation)
 

@@ -22,8 +22,8 @@ def _mirrored(network: Callable[[Bands], Bands], axes: tuple[int, ...], tile: Ba
 
 
 def network_input(description: Description, bands: Bands, valid: Flags, tone: Tone) -> Bands:
-    """`tone` is the whole image's, and has one band if that has no colour, however it is stored."""
-    if description.input_kind == GREY or (description.input_kind == ANY and len(tone.means) == 1):
+    """`tone` is the whole image's."""
+    if description.input_kind == GREY or (description.input_kind == ANY and not tone.has_colour):
         bands, tone = as_grey(bands), tone.grey()
     if description.normalisation == UNCHANGED:
         scaled = bands * valid / np.float32(255)

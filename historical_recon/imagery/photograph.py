@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from osgeo import gdal
 
 from ..arrays import Flags, Floats
-from ..contract.normalisation import Tone, as_grey, has_colour
+from ..contract.normalisation import Tone, as_grey
 from ..contract.prediction import Model
 from ..contract.tile_folder import is_southern
 from ..errors import InputError
@@ -44,7 +44,7 @@ class Photograph:
         raster = rasters[source]
         self.grid, self.band_count, self._gain = raster.grid, raster.band_count, _gain(raster)
         self.border: Floats | None = None  # its inner edge, in pixels
-        self.tone, self.has_colour = Tone.of(np.zeros((self.band_count, 0), np.float32)), False
+        self.tone = Tone.of(np.zeros((1, 0), np.float32))  # until it is surveyed
 
     def survey(self, cut_border: bool, progress: Progress) -> None:
         """Find the border and the tone, in one pass."""
@@ -68,9 +68,7 @@ class Photograph:
                 self.border, valid = ring * factor, valid & ring_mask(ring, valid.shape)
         if not valid.any():
             raise InputError(f"The raster '{self.name}' holds no data: check its nodata value.")
-        sample = planes[:-2, valid].astype(np.float32)
-        self.has_colour = has_colour(sample)
-        self.tone = Tone.of(sample if self.has_colour else as_grey(sample))
+        self.tone = Tone.of_image(planes[:-2, valid].astype(np.float32))
 
     def read_bordered(self, window: Window) -> Picture:
         raster = self._rasters[self._source]

@@ -43,7 +43,7 @@ def load_scenes(sources: Sources, labelled: bool, for_testing: bool = False) -> 
     if labelled and not any(label_counts(block)[BUILT] for scene in scenes for block in scene.blocks.values()):
         raise InputError(f"No mask in '{listings[0].folder}' marks a building: check the footprints and their CRS.")
     for scene in scenes if not labelled else ():
-        if not scene.has_colour:
+        if not scene.tone.has_colour:
             raise InputError(f"The tiles of '{scene.name}' are grey: a colorizer needs colour images.")
     return scenes
 

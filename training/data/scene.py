@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from historical_recon.arrays import Flags
-from historical_recon.contract.normalisation import Bands, Tone, as_grey, has_colour
+from historical_recon.contract.normalisation import Bands, Tone
 from historical_recon.contract.tile_folder import Manifest
 
 BLOCK = 256
@@ -45,12 +45,8 @@ class Scene:
 
     @cached_property
     def tone(self) -> Tone:
-        return Tone.of(self.sample if self.has_colour else as_grey(self.sample))
-
-    @property
-    def has_colour(self) -> bool:
         """One of FLAIR's zones may be all sea or forest, and would pass for tinted grey."""
-        return self.is_flair or has_colour(self.sample)
+        return Tone.of_image(self.sample, self.is_flair)
 
     def read(self, top: int, left: int, side: int) -> Bytes:
         square = np.zeros((side, side, self.band_count + 1), np.uint8)

@@ -1,4 +1,4 @@
-"""Muon, of Jordan and others (2024), which here learns in about half of AdamW's steps.
+"""Muon, of Jordan and others (2024).
 
 Those of PyTorch and timm work in bfloat16, which most CPUs can only imitate.
 """

@@ -44,9 +44,9 @@ class UnetPlusPlus(nn.Module):
         channels = list(self.encoder.out_channels[-len(widths) - 1 :])  # the decoder leaves out the first
         self.narrowing = nn.ModuleList(nn.Identity() for _ in channels)
         for level, width in enumerate(SLIM_SKIPS if blueprint.slim else (), start=1):
-            is_deepest = level == len(widths)
+            needs_context = blueprint.fine and level == len(widths)
             self.narrowing[level] = (
-                _Context(channels[level], width) if is_deepest else nn.Conv2d(channels[level], width, 1)
+                _Context(channels[level], width) if needs_context else nn.Conv2d(channels[level], width, 1)
             )
             channels[level] = width
         if blueprint.fine:

@@ -18,7 +18,7 @@ def capture(call: Call) -> Job:
     def job(feedback: Feedback) -> Results:
         loaded = model.load(feedback)
         with staged(output.path) as draft, image.open(output.path, feedback, feedback.stage(0, 0.05)) as photograph:
-            if photograph.has_colour:
+            if photograph.tone.has_colour:
                 feedback.warn(f"'{photograph.name}' has colours of its own, which the model's replace.")
             view = View.at(photograph, loaded.model.description.resolution_m)
             with predict(view, loaded, model.options, None, CHROMA, output.path, feedback.stage(0.05, 0.8)) as read:

@@ -93,7 +93,7 @@ def _check_fit(photograph: Photograph, loaded: Loaded, feedback: Feedback) -> No
         feedback.warn(
             f"'{photograph.name}' has pixels of {pixel_m:.3g} m, much coarser than the model's: expect misses."
         )
-    if description.input_kind == RGB and not photograph.has_colour:
+    if description.input_kind == RGB and not photograph.tone.has_colour:
         raise InputError(
             f"The model '{loaded.name}' needs colour, and '{photograph.name}' is grey: choose no model, for the "
             "starter, or colorize the photograph first."

@@ -32,7 +32,7 @@ def capture(call: Call) -> Job:
                 stack.enter_context(open_photograph(source, False, scratch, feedback.stage(0, 0.1)))
                 for source in sources
             )
-            if not theirs.has_colour:
+            if not theirs.tone.has_colour:
                 raise InputError(f"'{theirs.name}' is grey: choose a true colour image as the reference.")
             grid, views = ours.grid, [View(photograph, ours.grid, reprojector) for photograph in (ours, theirs)]
             areas = area_layer.over(grid, ours.name, feedback.stage(0.1, 0.12)) if area_layer else None
