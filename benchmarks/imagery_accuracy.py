@@ -9,6 +9,7 @@ from .imagery_running import DATA, FOLDER, evaluate, figures_of, local, run
 from .tables import heading, row
 
 FILM_BENCHMARK = (("montbard", 1990), ("saint_mande", 1977), ("saint_mande", 1991))
+CUT_MARGIN = 64  # pixels, in which a cut file shows the network less of the surroundings
 
 
 def blocks(site: str, split: str) -> str:
@@ -72,7 +73,7 @@ def steadiness() -> None:
             path, source, outputType=gdal.GDT_UInt16, scaleParams=[[0, 255, 0, 65535]]
         ),
     }
-    moves = ("Other tiles", "File cut by 13 and 7 px", "Placed 13 and 7 m off")
+    moves = ("Other tiles", "File cut by 13 and 7 px", "Away from the cut", "Placed 13 and 7 m off")
     heading("Building pixels that change, and the change in built area", "Photograph", *moves, *changes)
     for site, year in FILM_BENCHMARK[:2]:
         source, changed = str(local(DATA / "film" / site / f"{year}.tif")), str(FOLDER / "changed.tif")
@@ -83,7 +84,9 @@ def steadiness() -> None:
         usual, (west, _, _, north, _, _) = built(source), gdal.Open(source).GetGeoTransform()
         side, cells = len(usual), [(built(source, TILE_SIZE=608, OVERLAP=160) != usual).sum()]
         gdal.Translate(changed, source, srcWin=[13, 7, side - 13, side - 7])
-        cells.append((built(changed) != usual[7:, 13:]).sum())
+        differs = built(changed) != usual[7:, 13:]
+        inner = np.s_[CUT_MARGIN:, CUT_MARGIN:]
+        cells += [differs.sum(), differs[inner].sum() * usual.sum() / usual[7:, 13:][inner].sum()]
         gdal.Translate(changed, source, outputBounds=[west + 13, north + 7, west + 13 + side, north + 7 - side])
         cells.append((built(changed) != usual).sum())
         areas = []

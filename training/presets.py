@@ -79,7 +79,7 @@ FINETUNING_RECIPES = {
         128,
         6,
         8,
-        110,
+        100,
         1e-3,
         COSINE,
         OWN_FILM,
