@@ -190,27 +190,6 @@ def test_crops_repeat_and_their_labels_follow_the_image(tmp_path, augmentation):
     assert (whole(scenes[0])[..., 3] == BUILT).any()
 
 
-def test_clutter_roughens_the_image_and_leaves_the_labels(tmp_path):
-    scenes, description = scenes_of(save_tiles(tmp_path)), presets.DESCRIPTIONS[SEGMENTER, presets.COMPACT]
-    plain, cluttered = (
-        Crops(scenes, description, 96, Augmentation(film_share=1, film_strength=1e-3, cluttered_share=share), 0)
-        for share in (0, 1)
-    )
-    for number in range(5):
-        assert np.array_equal(plain[number]["target"], cluttered[number]["target"])
-        assert np.diff(cluttered[number]["image"]).std() > np.diff(plain[number]["image"]).std()
-
-
-@pytest.mark.parametrize(("evens", "share"), [(False, 1 / 10), (True, 1 / 4)])
-def test_a_small_scene_beside_one_nine_times_as_large(tmp_path, evens, share):
-    save_tiles(tmp_path / "large", side=768)
-    save_tiles(tmp_path / "small", side=256, built=np.ones((256, 256), bool))
-    description = presets.DESCRIPTIONS[SEGMENTER, presets.COMPACT]
-    crops = Crops(scenes_of(tmp_path), description, 64, Augmentation(evens_scenes=evens), 0)
-    all_built = [crop["target"][0][crop["valid"]].all() for crop in map(crops.__getitem__, range(400))]
-    assert np.mean(all_built) == pytest.approx(share, abs=0.05)
-
-
 def test_no_crop_is_used_twice():
     numbers = []
     for epoch in range(3):

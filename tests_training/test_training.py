@@ -17,7 +17,6 @@ from training.data.later_footprints import without_later_buildings
 from training.data.loading import Sources, load_scenes
 from training.data.scene import BUILT, UNKNOWN
 from training.lessons.colorizing import Colorizing
-from training.lessons.lesson import Lesson
 from training.presets import COLORIZER_RECIPES, FINETUNING_RECIPES
 from training.weights import STARTERS, Trained
 
@@ -76,21 +75,6 @@ def test_a_killed_run_resumes_to_the_same_weights(tiles, tmp_path):
     assert "or tiles" in refusal("segmenter", relabelled, *arguments[2:], tmp_path / "killed")
 
 
-def test_stopped_finetuning_resumes_to_the_same_mean(tiles, tmp_path, monkeypatch):
-    def stop(lesson, *_):
-        if lesson.current_epoch:
-            raise MemoryError
-
-    def mean(run):
-        return torch.load(run / "last.ckpt")["state_dict"]["average.module.head.0.weight"]
-
-    options = (*SMALL, "--epochs", 2, "--steps", 2)
-    with monkeypatch.context() as patch, pytest.raises(MemoryError):
-        patch.setattr(Lesson, "on_train_batch_start", stop)
-        train("finetune", tiles, tmp_path / "stopped", *options)
-    assert torch.equal(*(mean(train("finetune", tiles, tmp_path / run, *options)) for run in ("stopped", "whole")))
-
-
 @pytest.mark.parametrize("kind", ["finetune", "colorizer"])
 def test_two_processes_train_together(tiles, tmp_path, kind):
     options = SMALL if kind == "finetune" else QUICK
@@ -140,20 +124,6 @@ def test_the_first_stage_trains_the_decoder_alone(tiles, tmp_path, monkeypatch):
     )
     changed = {name.partition(".")[0] for name in before if not torch.equal(before[name], after[name])}
     assert "decoder" in changed and "encoder" not in changed
-
-
-def test_finetuning_hands_back_the_mean_of_its_steps(tiles, tmp_path, monkeypatch):
-    heads = []
-
-    def watched(lesson, *_, usual=Lesson.on_train_batch_end):
-        heads.append(lesson.network.head[0].weight.detach().clone())
-        usual(lesson)
-        lesson.best = {}  # so that the epoch counts as the best
-
-    monkeypatch.setattr(Lesson, "on_train_batch_end", watched)
-    train("finetune", tiles, tmp_path, *SMALL, "--epochs", 1, "--steps", 3)
-    saved = Trained.load(tmp_path).network.head[0].weight
-    assert torch.allclose(saved, sum(heads) / 3, atol=1e-6) and not torch.allclose(saved, heads[-1], atol=1e-6)
 
 
 def test_later_estates_are_left_out_of_the_labels(tmp_path):

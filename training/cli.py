@@ -38,11 +38,11 @@ def _add_data(parser: ArgumentParser) -> None:
     parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
 
 
-def _add_run(parser: ArgumentParser, *own_presets: str) -> None:
+def _add_run(parser: ArgumentParser) -> None:
     _add_data(parser)
     add = parser.add_argument
     add("--out", type=Path, required=True, help="the run's folder; the same command again resumes it")
-    add("--preset", choices=("compact", "paper", *own_presets), default="compact", help="default: compact")
+    add("--preset", choices=("compact", "paper"), default="compact", help="default: compact")
     add("--credit", action="append", default=[], help="to be stored in the model; may be repeated")
     add = parser.add_argument_group("in place of the preset's").add_argument
     add("--epochs", type=COUNT)
@@ -86,7 +86,7 @@ def make_parser() -> ArgumentParser:
     segmenter.add_argument("--input", choices=INPUT_KINDS, help="default: any for compact, colorized for paper")
 
     finetune = command("finetune", "commands.finetune", "Adapt a segmenter to your photograph.")
-    _add_run(finetune, "broad")
+    _add_run(finetune)
     finetune.add_argument("--start", type=Path, help="a run's folder or its weights; default: the starter")
     finetune.add_argument(
         "--footprints", choices=("today", "drawn"), help="of a later date, or drawn on the image; default: as exported"

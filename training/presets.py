@@ -1,7 +1,4 @@
-"""`paper` has the aerial paper's sizes and settings. `compact` trains usefully on a CPU, and began the starters.
-
-`broad` fine-tunes at length, for photographs in general, and finished the starter segmenter.
-"""
+"""`paper` has the aerial paper's sizes and settings. `compact` trains usefully on a CPU, and made the starters."""
 
 from dataclasses import dataclass, replace
 
@@ -19,7 +16,7 @@ from historical_recon.contract.description import (
 from .data.crops import Augmentation
 from .networks.blueprint import PIX2PIX, UNET_PLUS_PLUS, Blueprint
 
-PAPER, COMPACT, BROAD = "paper", "compact", "broad"
+PAPER, COMPACT = PRESETS = ("paper", "compact")
 CONSTANT, PLATEAU, LINEAR, COSINE = "constant", "plateau", "linear", "cosine"
 
 
@@ -35,9 +32,8 @@ class Recipe:
     validation_share: float
     weight_decay: float = 0
     frozen_share: float = 0  # of the epochs, in which the decoder learns alone
-    settled_share: float = 0  # of the epochs, the last, in which batch normalisation keeps its statistics
+    keeps_statistics: bool = False  # of batch normalisation, which a few masked tiles would distort
     unopposed_share: float = 0  # of the epochs, before a colorizer's discriminator joins
-    averages: bool = False  # the result is the mean of the weights over all steps, which fits a few tiles less closely
     uses_muon: bool = False
     seed: int = 0
 
@@ -52,18 +48,8 @@ FILM = Augmentation(
     roof_weights=(1, 2.5),
     blank_weight=0.2,
 )
-HARSH_FILM = replace(FILM, roof_weights=(1.3, 2.5), most_haze=0.75, cluttered_share=0.5, evens_scenes=True)
 FAINT_FILM = Augmentation(film_share=0.35, film_strength=0.8, zoom=1.2, upright_share=0.95)
-OWN_FILM = Augmentation(
-    film_share=0.5,
-    film_strength=0.5,
-    zoom=1.15,
-    favours_buildings=True,
-    upright_share=1,
-    crowded_share=0.25,
-    roof_weights=(2, 2),
-    blank_weight=0.02,
-)
+OWN_FILM = Augmentation(0.5, 0.5, 1.15, favours_buildings=True, upright_share=1, roof_weights=(2, 2), blank_weight=0.02)
 _PAPER_SEGMENTER = Recipe(512, 16, 100, None, 1e-4, PLATEAU, Augmentation(), 0.2)
 SEGMENTER_RECIPES = {
     PAPER: _PAPER_SEGMENTER,
@@ -76,21 +62,8 @@ COLORIZER_RECIPES = {
 FINETUNING_RECIPES = {
     PAPER: replace(_PAPER_SEGMENTER, epochs=50, learning_rate=1e-5, schedule=CONSTANT, frozen_share=0.4),
     COMPACT: Recipe(
-        128,
-        6,
-        8,
-        100,
-        1e-3,
-        COSINE,
-        OWN_FILM,
-        0.15,
-        0.05,
-        frozen_share=0.125,
-        settled_share=1,
-        averages=True,
-        uses_muon=True,
+        128, 6, 7, 100, 1e-3, COSINE, OWN_FILM, 0.15, 0.05, frozen_share=0.15, keeps_statistics=True, uses_muon=True
     ),
-    BROAD: Recipe(128, 8, 14, 500, 1.2e-3, COSINE, HARSH_FILM, 0.05, 0.05, settled_share=0.3, uses_muon=True),
 }
 
 BLUEPRINTS = {

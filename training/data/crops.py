@@ -11,13 +11,12 @@ import numpy as np
 from numpy.random import Generator
 from torch.utils.data import Dataset, Sampler
 
-from historical_recon.arrays import Integers
 from historical_recon.contract.colour import chroma_of
 from historical_recon.contract.description import ANY, COLORIZER, RGB, Description
 from historical_recon.contract.normalisation import Bands, Tone
 from historical_recon.contract.prediction import network_input
 
-from .film import PAPER_GRAIN, Emulsion, aged, cluttered, with_grain
+from .film import PAPER_GRAIN, Emulsion, aged, with_grain
 from .scene import BLOCK, BUILT, NO_DATA, OPEN, Scene, label_counts
 from .split import Spot, spots_of
 
@@ -41,9 +40,6 @@ class Augmentation:
     crowded_share: float = 0  # of the crops, which get the buildings of other crops too, as old towns are dense
     roof_weights: tuple[float, float] = (1, 1)  # in plain crops and in those like film
     blank_weight: float = 0  # of pixels with no data, as open ground, or a network takes every blank for a flat roof
-    most_haze: float = 0.4
-    cluttered_share: float = 0  # of the crops like film
-    evens_scenes: bool = False  # so that the largest town does not crowd out the others
 
 
 class Crops(Dataset):
@@ -57,21 +53,18 @@ class Crops(Dataset):
         self.spots = spots_of(scenes, self.labelled)
         counts = np.array([label_counts(scene.blocks[key]) for scene, key in self.spots])
         usable = counts[:, : BUILT + 1 if self.labelled else NO_DATA].sum(axis=1)
-        self._built = counts[:, BUILT]
-        _, self._scene_numbers = np.unique([id(scene) for scene, _ in self.spots], return_inverse=True)
+        self._built, self._scene_numbers = counts[:, BUILT], np.array([id(scene) for scene, _ in self.spots])
         self.pixels = int(usable.sum())
         if augmentation.favours_buildings:
             usable = COUNTRY_WEIGHT * usable + np.minimum(counts[:, BUILT] / TOWN_SHARE, usable)
-        if augmentation.evens_scenes:
-            usable = usable / np.sqrt(np.bincount(self._scene_numbers, usable))[self._scene_numbers]
         self._chances = np.cumsum(usable) / usable.sum()
 
     def __getitem__(self, number: int) -> dict[str, np.ndarray]:
         generator = np.random.default_rng([self.seed, number])
-        index, (image, shares) = self._compose(generator)
+        scene, (image, shares) = self._compose(generator)
         valid = shares[..., 2] > 0.99
         as_film = generator.random() < self.augmentation.film_share
-        developed, tone = self._develop(index, image, valid, as_film, generator)
+        developed, tone = self._develop(scene, image, valid, as_film, generator)
         labelled = shares[..., 0] + shares[..., 1]
         if self.labelled:
             target = (valid * shares[..., 1] / np.maximum(labelled, 1e-6))[None]
@@ -88,26 +81,23 @@ class Crops(Dataset):
             "tone": np.array([tone.grey().means[0], tone.deviation], np.float32),
         }
 
-    def _compose(self, generator: Generator) -> tuple[int, Layers]:
+    def _compose(self, generator: Generator) -> tuple[Scene, Layers]:
         augmentation, index = self.augmentation, int(np.searchsorted(self._chances, generator.random()))
         upright = generator.random() < augmentation.upright_share
         zoom, turn = 1.0, 0.0 if upright else 90.0 * int(generator.integers(4))
         if augmentation.zoom > 1 and generator.random() < 0.75:  # the others stay as sharp as they are
             zoom = augmentation.zoom ** generator.uniform(-0.8, 1)
             turn += generator.uniform(-MOST_TURN, MOST_TURN)
-        pose = (zoom, turn, int(generator.choice([-1, 1])))
+        scene, pose = self.spots[index][0], (zoom, turn, int(generator.choice([-1, 1])))
         layers = self._cut(self.spots[index], *pose, generator)
         if generator.random() < augmentation.crowded_share:
             # Of the same scene and in the same pose, so that all shadows fall one way.
-            for other in self._among_buildings(index, int(generator.integers(1, 3)), generator):
+            chances = self._built * (self._scene_numbers == self._scene_numbers[index]) + 1e-9 * (
+                np.arange(len(self.spots)) == index
+            )
+            for other in generator.choice(len(chances), generator.integers(1, 3), p=chances / chances.sum()):
                 layers = _crowded(layers, self._cut(self.spots[other], *pose, generator), generator)
-        return index, layers
-
-    def _among_buildings(self, index: int, count: int, generator: Generator) -> Integers:
-        """Spots of the same scene."""
-        chances = self._built * (self._scene_numbers == self._scene_numbers[index]).astype(float)
-        chances[index] += 1e-9
-        return generator.choice(len(chances), count, p=chances / chances.sum())
+        return scene, layers
 
     def _cut(self, spot: Spot, zoom: float, turn: float, mirror: int, generator: Generator) -> Layers:
         scene, key = spot
@@ -127,9 +117,8 @@ class Crops(Dataset):
         return np.atleast_3d(image) / np.float32(255), cv2.warpAffine(shares, matrix, size) / np.float32(255)
 
     def _develop(
-        self, index: int, image: Bands, valid: np.ndarray, as_film: bool, generator: Generator
+        self, scene: Scene, image: Bands, valid: np.ndarray, as_film: bool, generator: Generator
     ) -> tuple[Bands, Tone]:
-        scene = self.spots[index][0]
         kind, bands = self.description.input_kind, scene.band_count
         grey = kind != RGB and (kind != ANY or generator.random() > COLOUR_SHARE)
         brightness = float(scene.tone.grey().means[0]) / 255
@@ -139,11 +128,7 @@ class Crops(Dataset):
         image = emulsion.expose(np.where(valid[..., None], image, sample.mean(axis=0)))
         if as_film:
             strength = self.augmentation.film_strength * (1 if grey else 0.6)
-            if self.augmentation.cluttered_share and generator.random() < self.augmentation.cluttered_share:
-                spot = self.spots[self._among_buildings(index, 1, generator)[0]]
-                other, shares = self._cut(spot, generator.uniform(0.5, 1), generator.uniform(0, 360), 1, generator)
-                image = cluttered(image, emulsion.expose(other), shares[..., 2] > 0.99, generator)
-            image = aged(image, generator, tone.deviation / 255, strength, self.augmentation.most_haze)
+            image = aged(image, generator, tone.deviation / 255, strength)
         elif grey and bands == 3:
             image = with_grain(
                 image, generator, PAPER_GRAIN * (generator.random() if self.augmentation.film_share else 1)

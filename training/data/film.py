@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from historical_recon.arrays import Flags
 from historical_recon.contract.normalisation import LUMA, Bands
 
 PAPER_GRAIN = 0.02
@@ -60,7 +59,7 @@ def with_grain(image: Bands, generator: Generator, deviation: float, size: float
     return image + np.float32(deviation) * grain[..., None]
 
 
-def aged(image: Bands, generator: Generator, contrast: float, strength: float, most_haze: float) -> Bands:
+def aged(image: Bands, generator: Generator, contrast: float, strength: float) -> Bands:
     """Blur, haze, vignetting and grain, in proportion to the photograph's `contrast`."""
     if generator.random() < 0.75:
         sigmas = strength * generator.uniform(0.2, 1.25) * generator.uniform(0.75, 1.25, 2)  # the aircraft moved
@@ -68,19 +67,12 @@ def aged(image: Bands, generator: Generator, contrast: float, strength: float, m
     if generator.random() < 0.25:  # scanners sharpen, and dodged prints lose their broad tones
         broad = np.atleast_3d(cv2.blur(image, (int(generator.choice([3, 5, 15, 41])),) * 2))
         image = image + np.float32(strength * generator.uniform(0.2, 0.9)) * (image - broad)
-    haze = (strength * (generator.uniform(-0.25, most_haze) + 0.12 * _field(generator, image))).clip(-0.4, 0.7)
+    haze = (strength * (generator.uniform(-0.25, 0.4) + 0.12 * _field(generator, image))).clip(-0.4, 0.7)
     veil = image.mean() + np.float32(contrast * generator.normal(0.3, 0.8))
     image = image + haze * (veil - image)
     falloff = strength * contrast * (generator.normal(0, 0.35) + 0.2 * _field(generator, image))
     grain = strength * contrast * generator.uniform(0, 0.5) ** 2
     return with_grain(image + falloff, generator, grain, generator.choice([0, 0.5, 0.8]))
-
-
-def cluttered(image: Bands, other: Bands, valid: Flags, generator: Generator) -> Bands:
-    """With the fine detail of `other`, where that is `valid`, or a network takes only what is smooth for a roof."""
-    detail = other - np.atleast_3d(cv2.GaussianBlur(other, (0, 0), generator.uniform(0.8, 2.5)))
-    detail *= cv2.erode(valid.astype(np.uint8), np.ones((9, 9), np.uint8))[..., None]
-    return image + np.float32(generator.uniform(0.2, 0.8)) * detail
 
 
 def _field(generator: Generator, image: Bands) -> Bands:

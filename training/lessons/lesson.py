@@ -14,7 +14,6 @@ from lightning import LightningModule
 from PIL import Image
 from torch import Tensor
 from torch.optim.lr_scheduler import LambdaLR
-from torch.optim.swa_utils import AveragedModel
 from torch.utils.data import DataLoader
 
 from historical_recon.contract.description import RGB, Description
@@ -63,8 +62,6 @@ class Lesson(LightningModule):
             self.recipe.augmentation,
             self.recipe.seed,
         )
-        self.average = AveragedModel(self.network).requires_grad_(False) if self.recipe.averages else None
-        self.result = replace(course.trained, network=self.average.module) if self.average else course.trained
         self.before: Figures = {}
         self.best: Figures = {}
         self.fingerprint = ""
@@ -120,14 +117,10 @@ class Lesson(LightningModule):
         if self.course.colorizer:
             self.course.colorizer.network.to(self.trainer.strategy.root_device)
 
-    def on_train_batch_end(self, *_: object) -> None:
-        if self.average:
-            self.average.update_parameters(self.network)
-
     def validation_step(self, number: int) -> None:
         spots = self.course.split.validation
         if number < len(spots):
-            model = self.result.model(self.course.colorizer)
+            model = self.course.trained.model(self.course.colorizer)
             # A new segmenter of both kinds is for film above all.
             grey = not self.course.is_finetuning and model.description.input_kind != RGB
             scored = score_block(model, spots[number], grey)
@@ -150,9 +143,10 @@ class Lesson(LightningModule):
         if self.trainer.is_global_zero:
             self._save_preview(scored, epoch)
             if improved:
-                start = self.course.start
-                best = replace(self.result, description=start) if start and not epoch else self.result
-                best.save(self.course.folder / BEST)
+                trained, start = self.course.trained, self.course.start
+                (replace(trained, description=start) if start and not epoch else trained).save(
+                    self.course.folder / BEST
+                )
             said = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
             self.print(f"{f'Epoch {epoch}' if epoch else 'Before'}: {said}{' (best)' * improved}", flush=True)
 

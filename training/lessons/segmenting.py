@@ -36,11 +36,10 @@ class Segmenting(Lesson):
 
     def on_train_epoch_start(self) -> None:
         frozen = self.current_epoch < round(self.recipe.frozen_share * self.recipe.epochs)
-        settled = self.current_epoch >= round((1 - self.recipe.settled_share) * self.recipe.epochs)
         self.network.train()
         self.network.encoder.train(not frozen).requires_grad_(not frozen)
         for layer in self.network.modules():
-            if settled and isinstance(layer, nn.BatchNorm2d):
+            if self.recipe.keeps_statistics and isinstance(layer, nn.BatchNorm2d):
                 layer.eval()
 
     def training_step(self, batch: dict[str, Tensor]) -> Tensor:
