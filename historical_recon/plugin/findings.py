@@ -23,6 +23,10 @@ class Reports:
     def __init__(self, call: Call) -> None:
         self._files = [call.file_destination(name, *ends) for name, ends in SUFFIXES.items() if call.given(name)]
 
+    @property
+    def wanted(self) -> bool:
+        return bool(self._files)
+
     def check_packages(self) -> None:
         """Before the long part."""
         if any(file.parameter == "REPORT" for file in self._files):

@@ -15,6 +15,7 @@ from ..road_log import log_kilometres, log_statuses, warn_of_unsplit_groups
 from ..road_scoring import RoadScoring
 from ..styles import style_verdicts
 from ..table import INTEGER, REAL, TEXT, Column
+from ..writing import write_outputs
 
 
 def capture(call: Call) -> Job:
@@ -39,18 +40,21 @@ def capture(call: Call) -> Job:
             Column("confidence", REAL, classes.confidence),
         ]
         roads, outputs = scored.layer.roads, scoring.outputs(scored, columns, style_verdicts, feedback)
-        verdicts = Verdicts(
-            roads.name,
-            scores.score,
-            classes.historical,
-            classes.confidence,
-            scores.coverage,
-            scores.sheet,
-            np.isfinite(roads.labels),
-        )
-        figures = road_summary(verdicts, scores.length_m, scores.offset_m, status, method)
-        page = partial(road_summary_page, figures, Segments(roads.name, roads.lines, roads.crs), verdicts)
-        results = reports.publish(figures, page, outputs, feedback, 0.8)
+        if reports.wanted:
+            verdicts = Verdicts(
+                roads.name,
+                scores.score,
+                classes.historical,
+                classes.confidence,
+                scores.coverage,
+                scores.sheet,
+                np.isfinite(roads.labels),
+            )
+            figures = road_summary(verdicts, scores.length_m, scores.offset_m, status, method)
+            page = partial(road_summary_page, figures, Segments(roads.name, roads.lines, roads.crs), verdicts)
+            results = reports.publish(figures, page, outputs, feedback, 0.8)
+        else:
+            results = write_outputs(outputs, feedback, feedback.stage(0.8, 1))
         scoring.log(scores, feedback)
         results["HISTORICAL_KM"] = log_kilometres(feedback, "Historical", classes.historical == 1, scores.length_m)
         results["LATER_KM"] = log_kilometres(feedback, "Later", classes.historical == 0, scores.length_m)
