@@ -1,7 +1,7 @@
 """A polygon layer as rings of points, each polygon still itself."""
 
 import numpy as np
-from qgis.core import Qgis, QgsFeature, QgsRectangle
+from qgis.core import Qgis, QgsFeature
 
 from ..errors import InputError
 from ..geo.crs import Reprojector, same_crs
@@ -13,31 +13,24 @@ from ..geo.wkb import read_lines
 from ..progress import Progress, Stage
 from .feedback import reporting
 from .inputs import VectorInput, wkt_of
+from .polygons import fit_to_reproject, neighbourhood
 from .road_layer import straight_wkb
-
-STEPS_ACROSS = 100  # a long straight side is a curve in another CRS
 
 
 def read_outlines(
     source: VectorInput, grid: Grid, reprojector: Reprojector, progress: Progress
 ) -> tuple[Outlines, list[QgsFeature]]:
-    """What reaches far from the grid is cut off, as the whole world has no place in most CRSs."""
+    """What reaches far from the grid is cut off."""
     features, crs = source.read(Stage(progress, 0, 0.5)), wkt_of(source.crs)
     if not features:
         raise InputError(f"'{source.name}' has no polygons: check the layer, its filter and its selection.")
-    around = outline_in(grid, crs, reprojector)
-    near = QgsRectangle(*np.fmin.reduce(around).tolist(), *np.fmax.reduce(around).tolist()).scaled(1.5)
-    reprojected, step = not same_crs(crs, grid.crs), near.width() / STEPS_ACROSS
+    near, reprojected = neighbourhood(outline_in(grid, crs, reprojector)), not same_crs(crs, grid.crs)
     shapes, areas = [], []
     for feature in reporting(features, len(features), Stage(progress, 0.5, 1)):
         geometry = feature.geometry()
         areas.append(max(geometry.area(), 0))
         if reprojected and not geometry.isEmpty():
-            if not near.contains(geometry.boundingBox()):
-                geometry.convertToStraightSegment()
-                geometry = geometry.clipped(near)
-            if geometry.length() > step:
-                geometry = geometry.densifyByDistance(step)
+            geometry = fit_to_reproject(geometry, near)
         shapes.append(straight_wkb(geometry, Qgis.GeometryType.Polygon))
     rings = read_lines(shapes)
     if not len(corners := rings.points[rings.firsts]):

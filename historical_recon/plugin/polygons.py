@@ -9,6 +9,7 @@ from qgis.core import (
     QgsCoordinateTransform,
     QgsCoordinateTransformContext,
     QgsCsException,
+    QgsGeometry,
     QgsRectangle,
 )
 
@@ -22,21 +23,31 @@ from ..progress import Progress
 from .call import Call
 from .inputs import VectorInput, wkt_of
 
-VERTICES_AROUND = 100  # a long straight side is a curve in another CRS
+STEPS_ACROSS = 100  # a long straight side is a curve in another CRS
+
+
+def neighbourhood(places: Floats) -> QgsRectangle:
+    return QgsRectangle(*np.fmin.reduce(places).tolist(), *np.fmax.reduce(places).tolist()).scaled(1.5)
+
+
+def fit_to_reproject(geometry: QgsGeometry, near: QgsRectangle) -> QgsGeometry:
+    """With short, straight sides, and cut to `near`, as the whole world has no place in most CRSs."""
+    geometry.convertToStraightSegment()
+    if not near.contains(geometry.boundingBox()):
+        geometry = geometry.clipped(near)
+    step = near.width() / STEPS_ACROSS
+    return geometry.densifyByDistance(step) if geometry.length() > step else geometry
 
 
 def read_polygons(
     source: VectorInput, around: Floats, crs: str, reprojector: Reprojector, progress: Progress
 ) -> list[Polygon]:
-    """In `crs`, and cut to the neighbourhood of the points `around`, as the whole world has no place in most CRSs."""
-    neighbourhood = _neighbourhood(reprojector.move(around, crs, wkt_of(source.crs)))
+    """In `crs`, and cut to the neighbourhood of the points `around`."""
+    near = neighbourhood(reprojector.move(around, crs, wkt_of(source.crs)))
     polygons = []
     for feature in source.read(progress):
-        geometry = feature.geometry()
-        geometry.convertToStraightSegment()
-        geometry = geometry.clipped(neighbourhood)
+        geometry = fit_to_reproject(feature.geometry(), near)
         if geometry.area() > 0:
-            geometry = geometry.densifyByDistance(geometry.length() / VERTICES_AROUND)
             geometry.convertGeometryCollectionToSubclass(Qgis.GeometryType.Polygon)
             geometry.convertToMultiType()
             polygons += geometry.asMultiPolygon()
@@ -46,10 +57,6 @@ def read_polygons(
         )
     arrays = [[np.array([(at.x(), at.y()) for at in ring]) for ring in polygon] for polygon in polygons]
     return map_polygons(arrays, lambda points: reprojector.move(points, wkt_of(source.crs), crs))
-
-
-def _neighbourhood(places: Floats) -> QgsRectangle:
-    return QgsRectangle(*np.fmin.reduce(places).tolist(), *np.fmax.reduce(places).tolist()).scaled(1.5)
 
 
 class PolygonInput:
@@ -65,14 +72,15 @@ class PolygonInput:
     def over(self, grid: Grid, raster_name: str, progress: Progress) -> Shapes:
         """Those that may lie on the grid, in its CRS."""
         source = self._source
-        around = _neighbourhood(Reprojector().move(grid.to_map(grid.outline(8)), grid.crs, wkt_of(source.crs)))
+        around = neighbourhood(Reprojector().move(grid.to_map(grid.outline(8)), grid.crs, wkt_of(source.crs)))
         to_grid = QgsCoordinateTransform(source.crs, QgsCoordinateReferenceSystem.fromWkt(grid.crs), self._operations)
-        longest_side, wkbs, boxes = around.width() / VERTICES_AROUND, [], []
+        wkbs, boxes = [], []
         for feature in source.stream(progress, around) if around.isFinite() else ():
             geometry = feature.geometry()
-            geometry.convertToStraightSegment()
-            if geometry.length() > longest_side and not to_grid.isShortCircuited():
-                geometry = geometry.clipped(around).densifyByDistance(longest_side)
+            if to_grid.isShortCircuited():
+                geometry.convertToStraightSegment()
+            else:
+                geometry = fit_to_reproject(geometry, around)
             try:
                 geometry.transform(to_grid)
             except QgsCsException:
