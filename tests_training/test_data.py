@@ -14,6 +14,7 @@ from historical_recon.errors import InputError
 from synthetic.aerial import make_aerial
 from training import presets
 from training.data.crops import Augmentation, CropNumbers, Crops
+from training.data.film import overcast
 from training.data.loading import Sources, load_scenes
 from training.data.scene import BUILT, NO_DATA, UNKNOWN
 from training.data.split import split_by_area
@@ -179,15 +180,27 @@ def test_the_same_ground_in_two_crss_is_refused(tmp_path, tiles):
     assert "would leak" in refusal("segmenter", tmp_path, "--out", tmp_path / "run")
 
 
-@pytest.mark.parametrize("augmentation", [Augmentation(), replace(presets.FILM, film_share=0)])
+@pytest.mark.parametrize("augmentation", [Augmentation(), replace(presets.FILM, film_share=0, overcast_share=0)])
 def test_crops_repeat_and_their_labels_follow_the_image(tmp_path, augmentation):
     scenes = scenes_of(save_tiles(tmp_path, image=np.dstack([TRUTH.built * np.uint8(200)] * 3)))
-    crops = Crops(scenes, presets.DESCRIPTIONS[SEGMENTER, presets.COMPACT], 96, augmentation, 0)
+    crops, to_colorize = (
+        Crops(scenes, presets.DESCRIPTIONS[SEGMENTER, preset], 96, augmentation, 0)
+        for preset in (presets.COMPACT, presets.PAPER)
+    )
     for number in range(20):
         crop = crops[number]
         assert np.array_equal(crop["input"], crops[number]["input"])
-        assert ((crop["image"][0] > 100) != (crop["target"][0] > 0.5))[crop["weight"][0] > 0.99].mean() < 0.02
+        image = to_colorize[number]["image"][0]
+        assert ((image > 100) != (crop["target"][0] > 0.5))[crop["weight"][0] > 0.99].mean() < 0.02
     assert (whole(scenes[0])[..., 3] == BUILT).any()
+
+
+def test_an_overcast_sky_fills_in_shadows_and_leaves_bright_roofs():
+    image = TRUTH.image / np.float32(255)
+    light = image.mean(axis=2)
+    for seed in range(5):
+        lift = (overcast(image, np.random.default_rng(seed), light.std()) - image).mean(axis=2)
+        assert lift[light < 0.15].mean() > 0.02 and not lift[light > 0.6].any()
 
 
 def test_no_crop_is_used_twice():
@@ -204,7 +217,7 @@ def test_a_blank_is_taught_as_open_ground_and_unlabelled_ground_is_not(tmp_path)
     (scene,) = scenes_of(save_tiles(tmp_path, side=256))
     (block,) = scene.blocks.values()
     block[:, :250, -1] = UNKNOWN
-    crop = Crops([scene], presets.DESCRIPTIONS[SEGMENTER, presets.COMPACT], 96, Augmentation(blank_weight=0.2), 0)[0]
+    crop = Crops([scene], presets.DESCRIPTIONS[SEGMENTER, presets.PAPER], 96, Augmentation(blank_weight=0.2), 0)[0]
     weight, valid = crop["weight"][0], crop["valid"]
     assert np.allclose(weight[~valid], 0.2) and not crop["target"][0][~valid].any()
     assert (weight[valid] == 0).mean() > 0.8

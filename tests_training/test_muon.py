@@ -7,7 +7,7 @@ from training.lessons.muon import Muon, orthogonalised
 @pytest.mark.parametrize("shape", [(8, 40), (40, 8)])
 def test_a_step_is_as_long_in_every_direction(shape):
     matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0)) * torch.linspace(0.1, 1, shape[1])
-    assert (torch.linalg.svdvals(orthogonalised(matrix)) - 1).abs().max() < 0.35
+    assert (torch.linalg.svdvals(orthogonalised(torch.stack([matrix, 100 * matrix]))) - 1).abs().max() < 0.35
 
 
 def test_kernels_and_biases_both_learn():

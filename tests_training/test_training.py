@@ -10,17 +10,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 from historical_recon.contract.prediction import Model
 from synthetic.aerial import make_aerial
-from training.data.later_footprints import without_later_buildings
-from training.data.loading import Sources, load_scenes
-from training.data.scene import BUILT, UNKNOWN
 from training.lessons.colorizing import Colorizing
 from training.presets import COLORIZER_RECIPES, FINETUNING_RECIPES
 from training.weights import STARTERS, Trained
 
-from .helpers import NORTH, QUICK, ROOT, SMALL, WEST, command, logged, refusal, report, save_tiles, train
+from .helpers import QUICK, ROOT, SMALL, command, logged, refusal, report, save_tiles, train
 
 ONE_STEP = ("--epochs", 1, "--steps", 1)
 
@@ -40,6 +38,13 @@ def test_the_segmenter_learns(segmenter):
     assert losses[-1] < 0.9 * losses[0]
     assert report(segmenter)["best"]["iou"] == pytest.approx(max(logged(segmenter, "val_iou")))
     assert len(list(segmenter.glob("previews/*.jpg"))) == 3
+
+
+def test_a_preview_shows_what_a_grey_model_is_given(tiles, tmp_path):
+    starter = Trained.load(STARTERS["segmenter"])
+    replace(starter, description=replace(starter.description, input_kind="grey")).save(tmp_path / "grey.safetensors")
+    run = train("finetune", tiles, tmp_path / "run", *SMALL, *ONE_STEP, "--start", tmp_path / "grey.safetensors")
+    assert np.ptp(np.asarray(Image.open(run / "previews" / "epoch-001.jpg")), axis=2).max() <= 1
 
 
 def test_the_colorizer_learns(colorizer):
@@ -76,9 +81,10 @@ def test_a_killed_run_resumes_to_the_same_weights(tiles, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["finetune", "colorizer"])
-def test_two_processes_train_together(tiles, tmp_path, kind):
+def test_two_processes_train_together(tiles, tmp_path, kind, capfd):
     options = SMALL if kind == "finetune" else QUICK
     assert process(kind, tiles, *options, "--epochs", 6, "--steps", 1, "--devices", 2, "--out", tmp_path).wait() == 0
+    assert capfd.readouterr().out.count("3 for training, 1 held out") == 1
     command("evaluate", tiles, "--weights", tmp_path, "--json", tmp_path / "all.json")
     assert (tmp_path / "model.onnx").exists() and report(tmp_path)["blocks"] == {"training": 3, "validation": 1}
     assert len(logged(tmp_path, "loss")) == 6
@@ -124,19 +130,6 @@ def test_the_first_stage_trains_the_decoder_alone(tiles, tmp_path, monkeypatch):
     )
     changed = {name.partition(".")[0] for name in before if not torch.equal(before[name], after[name])}
     assert "decoder" in changed and "encoder" not in changed
-
-
-def test_later_estates_are_left_out_of_the_labels(tmp_path):
-    today, fields = make_aerial(0), make_aerial(0, built_share=0)
-    then = np.concatenate([today.image[:256], fields.image[256:]])
-    scenes = load_scenes(Sources([save_tiles(tmp_path, image=then)]), labelled=True)
-    labels = (
-        without_later_buildings(scenes, Trained.load(STARTERS["segmenter"]).model())
-        .scenes[0]
-        .read(-NORTH, WEST, 512)[..., 3]
-    )
-    assert (labels[:256] == BUILT)[today.built[:256]].mean() > 0.85
-    assert (labels[256:] == UNKNOWN)[today.built[256:]].mean() > 0.95
 
 
 def test_evaluate_counts_as_by_hand(tiles, tmp_path, monkeypatch):

@@ -56,7 +56,7 @@ def _add_run(parser: ArgumentParser) -> None:
     add("--devices", type=COUNT, default=1, help="GPUs, or CPU processes, on each node")
     add("--nodes", type=COUNT, default=1)
     add("--precision", choices=("32-true", "bf16-mixed", "16-mixed"), help="default: the quickest that is supported")
-    add("--workers", type=WHOLE, help="processes that cut crops; default: up to 8 beside a GPU, else none")
+    add("--workers", type=WHOLE, help="processes that cut crops; default: up to 16 beside a GPU, else none")
 
 
 def _add_new_network(parser: ArgumentParser) -> None:

@@ -13,8 +13,8 @@ from historical_recon.errors import InputError, OutputError
 from . import presets
 from .data.later_footprints import without_later_buildings
 from .data.loading import Sources, load_scenes
-from .data.scene import BLOCK, Scene, digest_of
-from .data.split import Split, split_by_area
+from .data.scene import Scene, digest_of
+from .data.split import split_by_area
 from .export import export
 from .fitting import Hardware, fit
 from .lessons.colorizing import Colorizing
@@ -137,13 +137,8 @@ def _trained_on(
     )
 
 
-def _areas(split: Split) -> dict[str, int]:
-    return {"training": sum(len(scene.blocks) for scene in split.training), "validation": len(split.validation)}
-
-
 def _teach(lesson: Lesson, options: Namespace, notes: dict[str, float] | None = None) -> None:
-    blocks, folder = _areas(lesson.course.split), lesson.course.folder
-    print(f"Blocks of {BLOCK} pixels: {blocks['training']} for training, {blocks['validation']} held out.")
+    blocks, folder = lesson.course.split.block_counts, lesson.course.folder
     if not fit(lesson, Hardware(options.device, options.devices, options.nodes, options.precision)):
         return
     export(Trained.load(folder), folder / MODEL)

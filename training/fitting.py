@@ -15,6 +15,7 @@ from lightning.pytorch.strategies import DDPStrategy
 
 from historical_recon.errors import InputError, OutputError, SetupError
 
+from .data.scene import BLOCK
 from .lessons.lesson import Course, Lesson
 from .weights import LAST, MODEL
 
@@ -74,8 +75,11 @@ def fit(lesson: Lesson, hardware: Hardware) -> bool:
         log_every_n_steps=1,
         use_distributed_sampler=False,
         inference_mode=False,
+        benchmark=True,  # all crops are of one size
     )
     if trainer.is_global_zero:
+        blocks = course.split.block_counts
+        print(f"Blocks of {BLOCK} pixels: {blocks['training']} for training, {blocks['validation']} held out.")
         where = f"{hardware.devices * hardware.nodes} {accelerator.upper()} ({precision})"
         print(f"{'Resuming' if resumes else 'Training'} on {where}, into '{course.folder}'.", flush=True)
     if course.is_finetuning and not resumes:

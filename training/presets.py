@@ -40,16 +40,20 @@ class Recipe:
 
 FILM = Augmentation(
     film_share=0.55,
-    film_strength=0.8,
+    film_strength=1,
     zoom=1.35,
     favours_buildings=True,
     upright_share=0.95,
-    crowded_share=0.25,
+    crowded_share=0.35,
+    overcast_share=0.25,
+    softening=0.9,
     roof_weights=(1, 2.5),
     blank_weight=0.2,
 )
 FAINT_FILM = Augmentation(film_share=0.35, film_strength=0.8, zoom=1.2, upright_share=0.95)
-OWN_FILM = Augmentation(0.5, 0.5, 1.15, favours_buildings=True, upright_share=1, roof_weights=(2, 2), blank_weight=0.02)
+OWN_FILM = Augmentation(
+    0.5, 0.5, 1.3, favours_buildings=True, upright_share=1, crowded_share=0.3, roof_weights=(2, 2), blank_weight=0.02
+)
 _PAPER_SEGMENTER = Recipe(512, 16, 100, None, 1e-4, PLATEAU, Augmentation(), 0.2)
 SEGMENTER_RECIPES = {
     PAPER: _PAPER_SEGMENTER,
@@ -62,7 +66,7 @@ COLORIZER_RECIPES = {
 FINETUNING_RECIPES = {
     PAPER: replace(_PAPER_SEGMENTER, epochs=50, learning_rate=1e-5, schedule=CONSTANT, frozen_share=0.4),
     COMPACT: Recipe(
-        128, 6, 7, 100, 1e-3, COSINE, OWN_FILM, 0.15, 0.05, frozen_share=0.15, keeps_statistics=True, uses_muon=True
+        128, 6, 14, 100, 1e-3, COSINE, OWN_FILM, 0.15, 0.05, frozen_share=0.1, keeps_statistics=True, uses_muon=True
     ),
 }
 

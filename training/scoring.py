@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from historical_recon.contract.colour import chroma_of, joined
-from historical_recon.contract.description import BY_TILE, COLORIZER, Description
+from historical_recon.contract.description import BY_TILE, COLORIZED, COLORIZER, GREY, Description
 from historical_recon.contract.metrics import Confusion, Likeness
 from historical_recon.contract.normalisation import Bands, as_grey
 from historical_recon.contract.prediction import Model
@@ -44,6 +44,7 @@ def score_block(model: Model, spot: Spot, grey: bool = False) -> Scored:
         loss = np.abs(chroma_of(answer) - chroma_of(bands))[:, valid & counted].mean()
         pictures = [as_grey(bands)[core], answer[core], bands[core]]
         return Scored(Likeness.of(answer, bands, valid, counted), float(loss), pictures)
+    grey = grey or model.description.input_kind in (GREY, COLORIZED)
     shown, tone = (as_grey(bands), scene.tone.grey()) if grey else (bands, scene.tone)
     probability, built = model.predict(shown, valid, tone)[0], labels == BUILT
     counted &= labels <= BUILT

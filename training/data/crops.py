@@ -12,11 +12,11 @@ from numpy.random import Generator
 from torch.utils.data import Dataset, Sampler
 
 from historical_recon.contract.colour import chroma_of
-from historical_recon.contract.description import ANY, COLORIZER, RGB, Description
+from historical_recon.contract.description import ANY, COLORIZED, COLORIZER, RGB, Description
 from historical_recon.contract.normalisation import Bands, Tone
 from historical_recon.contract.prediction import network_input
 
-from .film import PAPER_GRAIN, Emulsion, aged, with_grain
+from .film import PAPER_GRAIN, Emulsion, aged, overcast, with_grain
 from .scene import BLOCK, BUILT, NO_DATA, OPEN, Scene, label_counts
 from .split import Spot, spots_of
 
@@ -38,12 +38,14 @@ class Augmentation:
     favours_buildings: bool = False
     upright_share: float = 0  # of the crops, whose north stays near the top, so that shadows fall as they do in truth
     crowded_share: float = 0  # of the crops, which get the buildings of other crops too, as old towns are dense
+    overcast_share: float = 0  # of the crops, whose shadows are filled in
+    softening: float = 0  # at most, in pixels, of plain and aged grey alike, so that a little blur is no sign of film
     roof_weights: tuple[float, float] = (1, 1)  # in plain crops and in those like film
     blank_weight: float = 0  # of pixels with no data, as open ground, or a network takes every blank for a flat roof
 
 
 class Crops(Dataset):
-    """`input` for the network, its `target`, each pixel's `weight`, and the `image` and `tone` behind the input."""
+    """The `target`, each pixel's `weight`, and the network's `input`, or else the grey `image` to be colorized."""
 
     def __init__(
         self, scenes: Sequence[Scene], description: Description, side: int, augmentation: Augmentation, seed: int
@@ -72,14 +74,11 @@ class Crops(Dataset):
             weight *= 1 + (self.augmentation.roof_weights[as_film] - 1) * target[0]
         else:
             target, weight = chroma_of(255 * image.transpose(2, 0, 1)), valid.astype(np.float32)
-        return {
-            "input": network_input(self.description, developed, valid, tone),
-            "target": np.ascontiguousarray(target),
-            "weight": weight[None],
-            "image": np.repeat(developed, 3 // len(developed), axis=0),
-            "valid": valid,
-            "tone": np.array([tone.grey().means[0], tone.deviation], np.float32),
-        }
+        crop = {"target": np.ascontiguousarray(target), "weight": weight[None]}
+        if self.description.input_kind == COLORIZED:
+            figures = np.array([*tone.means, tone.deviation], np.float32)
+            return crop | {"image": developed, "valid": valid, "tone": figures}
+        return crop | {"input": network_input(self.description, developed, valid, tone)}
 
     def _compose(self, generator: Generator) -> tuple[Scene, Layers]:
         augmentation, index = self.augmentation, int(np.searchsorted(self._chances, generator.random()))
@@ -126,6 +125,8 @@ class Crops(Dataset):
         sample = scene.sample[:, generator.integers(scene.sample.shape[1], size=TONE_PIXELS)].T / np.float32(255)
         tone = Tone.of(255 * emulsion.expose(sample).T)
         image = emulsion.expose(np.where(valid[..., None], image, sample.mean(axis=0)))
+        if self.augmentation.overcast_share and generator.random() < self.augmentation.overcast_share:
+            image = overcast(image, generator, tone.deviation / 255)
         if as_film:
             strength = self.augmentation.film_strength * (1 if grey else 0.6)
             image = aged(image, generator, tone.deviation / 255, strength)
@@ -133,6 +134,8 @@ class Crops(Dataset):
             image = with_grain(
                 image, generator, PAPER_GRAIN * (generator.random() if self.augmentation.film_share else 1)
             )
+        if grey and self.augmentation.softening:
+            image = cv2.GaussianBlur(image, (0, 0), generator.uniform(0.1, self.augmentation.softening))[..., None]
         developed = (255 * image.transpose(2, 0, 1)).astype(np.float32)
         own_tone = as_film and generator.random() < OWN_TONE_SHARE
         return developed, Tone.of(developed[:, valid]) if own_tone else tone

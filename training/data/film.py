@@ -59,6 +59,13 @@ def with_grain(image: Bands, generator: Generator, deviation: float, size: float
     return image + np.float32(deviation) * grain[..., None]
 
 
+def overcast(image: Bands, generator: Generator, contrast: float) -> Bands:
+    """Lifts the darkest tones to a floor, or past it, and keeps their texture."""
+    light = cv2.GaussianBlur(image.mean(axis=2), (0, 0), 0.6)
+    floor = np.float32(min(np.quantile(light, generator.uniform(0.1, 0.5)), light.mean() - 0.2 * contrast))
+    return image + np.float32(generator.uniform(0.5, 1.3)) * (floor - light).clip(0)[..., None]
+
+
 def aged(image: Bands, generator: Generator, contrast: float, strength: float) -> Bands:
     """Blur, haze, vignetting and grain, in proportion to the photograph's `contrast`."""
     if generator.random() < 0.75:

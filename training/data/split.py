@@ -19,6 +19,10 @@ class Split:
     training: list[Scene]  # without the held-out blocks, image and labels alike
     validation: list[Spot]
 
+    @property
+    def block_counts(self) -> dict[str, int]:
+        return {"training": sum(len(scene.blocks) for scene in self.training), "validation": len(self.validation)}
+
 
 def spots_of(scenes: Sequence[Scene], labelled: bool) -> list[Spot]:
     """The blocks that can be scored."""

@@ -36,9 +36,6 @@ class Colorizing(Lesson):
         ]
         return optimisers, [self.scheduler(optimiser) for optimiser in optimisers]
 
-    def on_train_epoch_start(self) -> None:
-        self.train()
-
     def training_step(self, batch: dict[str, Tensor]) -> None:
         grey, weight = batch["input"].contiguous(memory_format=torch.channels_last), batch["weight"]
         painted, true = self.network(grey) * weight, batch["target"] * weight

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+import cv2
 import numpy as np
 import torch
 from lightning import LightningModule
@@ -27,7 +28,7 @@ from ..weights import BEST, Trained
 from .muon import Muon
 
 PREVIEWS = 4
-MOST_WORKERS = 8
+MOST_WORKERS = 16
 WARM_UP_SHARE = 0.03
 
 
@@ -86,6 +87,7 @@ class Lesson(LightningModule):
             num_workers=workers,
             pin_memory=on_gpu,
             persistent_workers=workers > 0,
+            worker_init_fn=_use_one_thread,
         )
 
     def val_dataloader(self) -> DataLoader:
@@ -97,7 +99,8 @@ class Lesson(LightningModule):
     def optimiser(self, parameters: Iterable[Tensor], **options: Any) -> torch.optim.Optimizer:
         """Without weight decay, AdamW is the paper's Adam. `options` are for that alone."""
         if self.recipe.uses_muon:
-            return Muon(parameters, self.recipe.learning_rate, self.recipe.weight_decay)
+            in_bfloat16 = self.trainer.precision == "bf16-mixed"
+            return Muon(parameters, self.recipe.learning_rate, self.recipe.weight_decay, in_bfloat16)
         return torch.optim.AdamW(
             parameters, self.recipe.learning_rate, weight_decay=self.recipe.weight_decay, fused=True, **options
         )
@@ -116,6 +119,12 @@ class Lesson(LightningModule):
     def setup(self, stage: str) -> None:
         if self.course.colorizer:
             self.course.colorizer.network.to(self.trainer.strategy.root_device)
+
+    def on_train_epoch_start(self) -> None:
+        """What dropout drops depends on the epoch alone, so that a resumed run ends with the same weights."""
+        seeds = np.random.SeedSequence([self.recipe.seed, self.current_epoch, self.global_rank])
+        torch.manual_seed(int(seeds.generate_state(1)[0]))
+        self.train()
 
     def validation_step(self, number: int) -> None:
         spots = self.course.split.validation
@@ -166,6 +175,10 @@ class Lesson(LightningModule):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.before, self.best = checkpoint["before"], checkpoint["best"]
+
+
+def _use_one_thread(_worker: int) -> None:
+    cv2.setNumThreads(1)
 
 
 def weighted_mean(values: Tensor, weight: Tensor) -> Tensor:

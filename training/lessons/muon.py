@@ -1,8 +1,9 @@
 """Muon, of Jordan and others (2024).
 
-Those of PyTorch and timm work in bfloat16, which most CPUs can only imitate.
+Those of PyTorch and timm always work in bfloat16, which most CPUs can only imitate.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 import torch
@@ -14,21 +15,24 @@ ADAM_STEP = 0.2  # AdamW's usual step for each weight, in learning rates
 LEAST_CHANNELS = 5  # leaves out stems, heads and depthwise kernels
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """With all its singular values near 1, by the iteration of Newton and Schulz."""
-    if len(matrix) > matrix.shape[1]:
-        return orthogonalised(matrix.T).T
-    matrix = matrix / (matrix.norm() + 1e-7)
+def orthogonalised(matrices: Tensor) -> Tensor:
+    """A stack of them, with all their singular values near 1, by the iteration of Newton and Schulz."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalised(matrices.mT).mT
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
     for _ in range(ROUNDS):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=CUBIC, alpha=QUINTIC), matrix, beta=LINEAR)
-    return matrix
+        gram = matrices @ matrices.mT
+        matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=CUBIC, alpha=QUINTIC), matrices, beta=LINEAR)
+    return matrices
 
 
 class Muon(torch.optim.AdamW):
     """Orthogonal steps for the kernels that mix channels, and AdamW without decay for all else."""
 
-    def __init__(self, parameters: Iterable[Tensor], learning_rate: float, weight_decay: float) -> None:
+    def __init__(
+        self, parameters: Iterable[Tensor], learning_rate: float, weight_decay: float, in_bfloat16: bool = False
+    ) -> None:
+        self.kind = torch.bfloat16 if in_bfloat16 else torch.float32
         kernels: list[Tensor] = []
         others: list[Tensor] = []
         for parameter in parameters:
@@ -39,15 +43,26 @@ class Muon(torch.optim.AdamW):
 
     def step(self, closure: Callable[[], Tensor] | None = None) -> Tensor | None:
         loss = closure() if closure else None
-        group = self.param_groups[0]
+        group, alike = self.param_groups[0], defaultdict(list)
+        for kernel in (kernel for kernel in group["params"] if kernel.grad is not None):
+            alike[kernel.shape].append(kernel)
         with torch.no_grad(), torch.autocast(group["params"][0].device.type, enabled=False):
-            for kernel in (kernel for kernel in group["params"] if kernel.grad is not None):
-                state = self.state[kernel]
-                state.setdefault("step", torch.zeros(()))  # AdamW looks for it when a run resumes
-                momentum = state.setdefault("momentum", torch.zeros_like(kernel)).lerp_(kernel.grad, 1 - MOMENTUM)
-                change = orthogonalised(kernel.grad.lerp(momentum, MOMENTUM).flatten(1))
-                size = group["lr"] * ADAM_STEP * max(change.shape) ** 0.5
-                kernel.mul_(1 - group["lr"] * group["weight_decay"]).sub_(change.reshape(kernel.shape), alpha=size)
-                kernel.grad = None  # so that AdamW passes it by
+            for kernels in alike.values():
+                self._step_together(kernels, group["lr"], group["weight_decay"])
         super().step()
         return loss
+
+    def _step_together(self, kernels: list[Tensor], rate: float, decay: float) -> None:
+        """Kernels of one shape. One at a time, a GPU would mostly wait for its orders."""
+        for kernel in kernels:
+            if not self.state[kernel]:  # AdamW looks for a step when a run resumes
+                self.state[kernel] = {"step": torch.zeros(()), "momentum": torch.zeros_like(kernel)}
+        momenta, slopes = [self.state[kernel]["momentum"] for kernel in kernels], [kernel.grad for kernel in kernels]
+        torch._foreach_lerp_(momenta, slopes, 1 - MOMENTUM)
+        ahead = torch.stack(torch._foreach_lerp(slopes, momenta, MOMENTUM))
+        changes = orthogonalised(ahead.flatten(2).to(self.kind))
+        size = rate * ADAM_STEP * max(changes.shape[1:]) ** 0.5
+        torch._foreach_mul_(kernels, 1 - rate * decay)
+        torch._foreach_sub_(kernels, ahead.copy_(changes.reshape(ahead.shape)).unbind(), alpha=size)
+        for kernel in kernels:
+            kernel.grad = None  # so that AdamW passes it by

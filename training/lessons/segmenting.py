@@ -35,8 +35,8 @@ class Segmenting(Lesson):
         return {"optimizer": optimiser, "lr_scheduler": schedule}
 
     def on_train_epoch_start(self) -> None:
+        super().on_train_epoch_start()
         frozen = self.current_epoch < round(self.recipe.frozen_share * self.recipe.epochs)
-        self.network.train()
         self.network.encoder.train(not frozen).requires_grad_(not frozen)
         for layer in self.network.modules():
             if self.recipe.keeps_statistics and isinstance(layer, nn.BatchNorm2d):
@@ -53,5 +53,5 @@ class Segmenting(Lesson):
         """By the very steps that the plugin takes."""
         model = self.course.trained.model(self.course.colorizer)
         crops = zip(*(batch[name].cpu().numpy() for name in ("image", "valid", "tone")), strict=True)
-        inputs = [model.prepare(image[:1], valid, Tone(tone[:1], float(tone[1]))) for image, valid, tone in crops]
+        inputs = [model.prepare(image, valid, Tone(tone[:1], float(tone[1]))) for image, valid, tone in crops]
         return torch.from_numpy(np.stack(inputs)).to(self.device)

@@ -11,17 +11,9 @@ from torch.nn import functional
 
 from historical_recon.errors import SetupError
 
+from .depthwise import Depthwise
+
 SLIM_DEPTH, FULL_DEPTH = 4, 5
-
-
-class _FullPrecisionConv(nn.Conv2d):
-    """A CPU's bfloat16 gradient of a depthwise convolution is ten times as slow as its float32 one."""
-
-    def forward(self, features: Tensor) -> Tensor:
-        if not torch.is_autocast_enabled("cpu"):
-            return super().forward(features)
-        with torch.autocast("cpu", enabled=False):
-            return super().forward(features.float()).to(features.dtype)
 
 
 def make_encoder(name: str, channels: int, slim: bool, pretrained: bool, needs_every_level: bool = True) -> nn.Module:
@@ -42,8 +34,8 @@ def make_encoder(name: str, channels: int, slim: bool, pretrained: bool, needs_e
         encoder.model.blocks = encoder.model.blocks[: encoder.model.feature_info.get("stage")[-1]]
         _remove_gates(encoder, channels)
     for layer in encoder.modules():
-        if type(layer) is nn.Conv2d and layer.groups > 1:
-            layer.__class__ = _FullPrecisionConv
+        if Depthwise.suits(layer):
+            layer.__class__ = Depthwise
     return encoder
 
 
