@@ -1,10 +1,11 @@
 """What fine-tuning gains on film, what it does with later estates, and whether colorizing first helps.
 
-Each part is an argument. All three take about three quarters of an hour.
+Each part is an argument. All three take about two and a half hours, most of it for the last.
 """
 
 import json
 import sys
+from itertools import product
 
 import numpy as np
 from osgeo import gdal
@@ -26,6 +27,7 @@ MEADOWS = (
 )
 OLD_TOWN = ((1400, 750, 1750, 1100),)
 SHORT_RUN = ("--epochs", 1, "--steps", 1000, "--crop", 128)
+SEEDS = (0, 1, 2)  # one seed moves the IoU as much as the input does
 
 
 def finetuning() -> None:
@@ -84,11 +86,12 @@ def colorizing() -> None:
             "FOOTPRINTS": DATA / "film" / site / "buildings_2021.gpkg",
         }
         run("exporttiles", f"film/{site}_{year}", **inputs, AREAS=blocks(site, "train"), SURROUNDINGS=True)
-    heading("Two short runs that differ in their input alone", "Input", "IoU, modern validation", "IoU, film")
-    for kind in ("grey", "colorized"):
-        trained, _ = train("segmenter", FOLDER / "tiles" / "train", f"from_{kind}", "--input", kind, *SHORT_RUN)
+    heading("Short runs that differ in their input alone", "Seed", "Input", "IoU, modern validation", "IoU, film")
+    for seed, kind in product(SEEDS, ("grey", "colorized")):
+        options = ("--input", kind, "--seed", seed, *SHORT_RUN)
+        trained, _ = train("segmenter", FOLDER / "tiles" / "train", f"from_{kind}_{seed}", *options)
         validation = json.loads((trained / "report.json").read_text())["best"]["iou"]
-        row(kind, validation, evaluate(FOLDER / "film", "--weights", trained)["iou"])
+        row(str(seed), kind, validation, evaluate(FOLDER / "film", "--weights", trained)["iou"])
 
 
 if __name__ == "__main__":
