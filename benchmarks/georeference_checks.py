@@ -46,6 +46,24 @@ def main() -> None:
             errors = np.hypot(*readings[recognised(readings)].T)
             quantiles = (f"{value:.2f} m" for value in np.quantile(errors, (0.5, 0.9)))
             row(title(frame), cue.__name__, len(readings), len(errors), *quantiles, (errors <= LIMIT_M).sum())
+    heading(
+        "Montbard 1954 by its own points, and by those that it gets on the frame of 1968, with nothing blanked",
+        *("Points, direct", "Through 1968", "Median apart", "90th percentile", "The gauge's median, through 1968"),
+    )
+    (older, reference), (newer, _) = raw_frames()[:2]
+    _through(older, newer, reference)
+
+
+def _through(older: Path, newer: Path, reference: Path) -> None:
+    """Films near in date match all over, and the newer one matches the reference better, so this is nearer the truth."""
+    raster, now = Raster(RasterSource(str(reference))), read_grey(reference)
+    grid, inner = raster.grid, np.s_[SEARCHED:-SEARCHED, SEARCHED:-SEARCHED]
+    between = _blanked(_warped(newer, _points(newer, raster), grid)[inner], grid, [])
+    direct, through = _points(older, raster), _points(older, between)
+    apart = np.hypot(*(placed(older, direct).to_map(through.source) - through.ground).T)
+    readings = shifts(now, _warped(older, through, grid), whole_windows(now), CUES[0])
+    figures = (*np.quantile(apart, (0.5, 0.9)), np.median(np.hypot(*readings[recognised(readings)].T)))
+    row(str(len(direct)), len(through), *(f"{value:.2f} m" for value in figures))
 
 
 def placed(scan: Path, points: ControlPoints) -> Placement:
@@ -57,7 +75,7 @@ def held_out_shifts(frame: Path, reference: Path) -> Floats:
     grid, now, readings = Raster(RasterSource(str(reference))).grid, read_grey(reference), []
     for fold in product((0, 1), repeat=2):
         hidden = [at for at in whole_windows(now) if (at.column // WINDOW % 2, at.row // WINDOW % 2) == fold]
-        then = _warped(frame, _blanked(now, grid, hidden), grid)
+        then = _warped(frame, _points(frame, _blanked(now, grid, hidden)), grid)
         covered = [at for at in hidden if np.isfinite(then[SEARCHED:, SEARCHED:][at.slices]).all()]
         readings.append([shifts(now, then, covered, cue) for cue in CUES])
     return np.concatenate(readings, axis=1)
@@ -70,12 +88,15 @@ def _blanked(grey: Floats, grid: Grid, windows: list[Window]) -> Raster:
     return Raster(RasterSource(str(save_scan(FOLDER / "blanked.tif", shown, grid.geotransform, grid.crs))))
 
 
-def _warped(frame: Path, reference: Raster, grid: Grid) -> Floats:
+def _points(frame: Path, reference: Raster) -> ControlPoints:
+    scan, crs = Scan(RasterSource(str(frame))), reference.grid.crs
+    found = find_points(scan, from_georeferencing(scan, crs, Reprojector()), RasterReference(reference), None, SILENT)
+    return ControlPoints(frame.name, np.arange(len(found.pixels)) + 1, found.pixels, found.ground, crs)
+
+
+def _warped(frame: Path, points: ControlPoints, grid: Grid) -> Floats:
     """On the grid, with a margin for the gauge."""
     scan = Scan(RasterSource(str(frame)))
-    rough = from_georeferencing(scan, grid.crs, Reprojector())
-    found = find_points(scan, rough, RasterReference(reference), None, SILENT)
-    points = ControlPoints(frame.name, np.arange(len(found.pixels)) + 1, found.pixels, found.ground, grid.crs)
     terms = np.column_stack([grid.to_map(np.full(2, -SEARCHED)), grid.matrix]).ravel().tolist()
     wider = replace(grid, width=grid.width + 2 * SEARCHED, height=grid.height + 2 * SEARCHED, geotransform=tuple(terms))
     warp(scan, placed(frame, points), wider, "cubic", FOLDER / "fold.tif", "", SILENT)

@@ -21,6 +21,7 @@ from .neatline import find_map_area
 from .pictures import Excerpt
 from .references import Reference
 from .refinement import Pair, refine
+from .relief import with_relief
 from .transforms import AFFINE, fit
 
 FINEST_PIXEL_M = 0.5
@@ -62,7 +63,7 @@ def find_points(scan: Scan, rough: Grid, reference: Reference, reach_m: float | 
     level = max(1, round(overlap / SEARCHED_PIXELS / POOLING), int(widest / MOST_SEARCHED_PIXELS / POOLING + 0.5))
     pivot = canvas.to_pixels(rough.centre)
     guesses = _search(pair, level, pivot, searched_m / pixel_m, margin_m / pixel_m, Stage(progress, 0.15, 0.45))
-    best = refine(pair, guesses, level, Stage(progress, 0.45, 1))
+    best = refine(pair, guesses, level, Stage(progress, 0.45, 0.8))
     if best is None:
         raise InputError(
             f"No true match was found between '{name}' and '{reference.name}', within {searched_m:,.0f} m, "
@@ -75,6 +76,7 @@ def find_points(scan: Scan, rough: Grid, reference: Reference, reach_m: float | 
             f"'{name}' matches '{reference.name}' best {moved_m:,.0f} m from where it is placed, which is beyond "
             f"{reach_m:,.0f} m: check its placement, or raise SEARCH_DISTANCE."
         )
+    best = with_relief(pair, best, pivot, side_m / pixel_m, Stage(progress, 0.8, 1))
     return Found(to_raster(best.rough), canvas.to_map(best.places))
 
 

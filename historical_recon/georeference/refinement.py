@@ -57,9 +57,9 @@ class Ties:
     def mapping(self) -> Mapping:
         return smoothest_fit(self.places, self.rough, (self.levels / self.levels.min()) ** 2).transform
 
-    def filled_from(self, earlier: Ties, gap: float) -> Ties:
-        """Coarser ties stay where no finer one was found, so that the points cover as much as they can."""
-        far = earlier.subset(distances(earlier.places, self.places).min(axis=1) > gap)
+    def filled_from(self, weaker: Ties, gap: float) -> Ties:
+        """Weaker ties count where none of these is near, so that the points cover as much as they can."""
+        far = weaker.subset(distances(weaker.places, self.places).min(axis=1) > gap)
         pairs = ((self.places, far.places), (self.rough, far.rough), (self.levels, far.levels))
         return Ties(*map(np.concatenate, pairs))
 
@@ -91,19 +91,20 @@ class Pair:
             self._scans[factor] = self.scan.shrunk(factor)
         return self._scans[factor].seen_through(lambda pixels: self.to_scan(to_rough(pixels * level)) / factor, size)
 
+    def fields(self, level: int, to_rough: Mapping) -> tuple[Field, Field, Flags]:
+        """The edges of the reference and of the scan laid over it, and where both have data."""
+        if level not in self._references:
+            picture = self.reference.shrunk(level)
+            self._references = {level: (without_trend(picture.edge_field(), picture.valid, TREND_PX), picture.valid)}
+        fixed, fixed_valid = self._references[level]
+        scan = self.scan_at(level, to_rough, (fixed_valid.shape[1], fixed_valid.shape[0]))
+        return fixed, without_trend(scan.edge_field(), scan.valid, TREND_PX), scan.valid & fixed_valid
+
     def match(self, look: Look, to_rough: Mapping, clarity: float, progress: Progress) -> tuple[Ties, Floats, int]:
         """The matches that are clear enough, how far each moved, and the windows' width in canvas pixels."""
-        if look.level not in self._references:
-            picture = self.reference.shrunk(look.level)
-            self._references = {
-                look.level: (without_trend(picture.edge_field(), picture.valid, TREND_PX), picture.valid)
-            }
-        fixed, fixed_valid = self._references[look.level]
-        scan = self.scan_at(look.level, to_rough, (fixed_valid.shape[1], fixed_valid.shape[0]))
-        shown = scan.valid & fixed_valid
+        fixed, moving, shown = self.fields(look.level, to_rough)
         window = min(look.window, max(32, int(np.sqrt(shown.sum()) / 5)))
         stride = max(window // 2, int(np.sqrt(shown.sum() / look.most_windows)))
-        moving = without_trend(scan.edge_field(), scan.valid, TREND_PX)
         padded = np.pad(fixed, ((look.reach,) * 2, (look.reach,) * 2, (0, 0)))
         found = match_windows(moving, padded, shown, window, stride, look.reach, progress)
         clear = found.clarity > clarity
