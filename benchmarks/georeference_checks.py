@@ -55,7 +55,7 @@ def main() -> None:
 
 
 def _through(older: Path, newer: Path, reference: Path) -> None:
-    """Films near in date match all over, and the newer one matches the reference better, so this is nearer the truth."""
+    """Films near in date match all over, and the newer matches the reference better, so this is nearer the truth."""
     raster, now = Raster(RasterSource(str(reference))), read_grey(reference)
     grid, inner = raster.grid, np.s_[SEARCHED:-SEARCHED, SEARCHED:-SEARCHED]
     between = _blanked(_warped(newer, _points(newer, raster), grid)[inner], grid, [])

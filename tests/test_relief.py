@@ -42,6 +42,12 @@ def test_the_nadir_is_found_from_the_direction_of_the_misses():
     assert np.abs(camera.misses(ties)[1]).max() < 0.3
 
 
+def test_rounding_errors_do_not_move_the_camera():
+    places = to_ground(PLACES) + np.random.default_rng(1).normal(0, 1, PLACES.shape)
+    one, other = (Camera.fitted(ties_of(PLACES + error, places), MIDDLE, SIDE) for error in (0, 1e-9))
+    assert (one.rays(PLACES) == other.rays(PLACES)).all()
+
+
 @pytest.mark.parametrize("bend", [0, 4, 12])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_plain_or_a_bent_map_has_no_relief(seed, bend):

@@ -12,7 +12,7 @@ from .refinement import Ties
 
 TILT_SHARE = 0.03  # of a frame's side: how far the nadir usually is from its middle
 LEVELLING = 0.003  # sideways misses leave the scale free, and this little weight on the others settles it
-LEAST_RELIEF_PX, RELIEF_OVER_SIDEWAYS, MOST_SIDEWAYS_PX = 3, 2.5, 5
+LEAST_RELIEF_PX, RELIEF_OVER_SIDEWAYS, MOST_SIDEWAYS_PX = 3, 2.5, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,19 +34,21 @@ class Camera:
 
         back = np.linalg.lstsq(np.c_[ties.rough - middle, np.ones(len(ties.rough))], ties.places, rcond=None)[0]
         start = np.r_[middle, back[2], side * np.linalg.inv(back[:2]).ravel()]
-        return camera(require("scipy.optimize").least_squares(misses, start, loss="soft_l1").x)
+        # The minimum is flat, and stopping short of it would let rounding errors change the points.
+        fully = {"jac": "3-point", "x_scale": "jac", "ftol": None, "xtol": 1e-12, "gtol": None}
+        return camera(require("scipy.optimize").least_squares(misses, start, loss="soft_l1", **fully).x.round(3))
 
     def rays(self, places: Floats) -> Floats:
         """From the nadir to where level ground would be shown."""
         return np.asarray((places - self.foot) @ self.matrix)
 
-    def distances(self, places: Floats) -> Floats:
+    def radii(self, places: Floats) -> Floats:
         return np.asarray(np.hypot(*self.rays(places).T).clip(1))
 
     def misses(self, ties: Ties) -> tuple[Floats, Floats]:
         """Outwards and sideways, from where level ground would be shown."""
         rays = self.rays(ties.places)
-        (x, y), (miss_x, miss_y) = rays.T / self.distances(ties.places), (ties.rough - self.nadir - rays).T
+        (x, y), (miss_x, miss_y) = rays.T / self.radii(ties.places), (ties.rough - self.nadir - rays).T
         return x * miss_x + y * miss_y, x * miss_y - y * miss_x
 
     def sees_relief(self, ties: Ties) -> bool:

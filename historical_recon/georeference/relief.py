@@ -49,7 +49,7 @@ def with_relief(pair: Pair, ties: Ties, middle: Floats, side: float, progress: P
     terrain = _between(ties, camera, cells, (rows, columns))
     for number, (level, reach) in enumerate(SWEEPS):
         progress.advance(number / (len(SWEEPS) + 1))
-        step = level / camera.distances(cells).max()
+        step = level / camera.radii(cells).max()
         changes = step * np.arange(-int(reach / step), int(reach / step) + 1)
         chances = _agreed(_votes(pair, terrain, level, changes), changes / (USUAL_SLOPE * CELL / side))
         rises = require("cv2").GaussianBlur(terrain.rises + chances @ changes, (0, 0), CELL_SMOOTHING)
@@ -59,9 +59,9 @@ def with_relief(pair: Pair, ties: Ties, middle: Floats, side: float, progress: P
 
 
 def _between(ties: Ties, camera: Camera, cells: Floats, shape: tuple[int, int]) -> Terrain:
-    distances = camera.distances(ties.places)
-    rises = (camera.misses(ties)[0] / distances)[:, None]
-    looseness = (ties.levels * distances.mean() / distances) ** 2  # no height shows at the nadir
+    radii = camera.radii(ties.places)
+    rises = (camera.misses(ties)[0] / radii)[:, None]
+    looseness = (ties.levels * radii.mean() / radii) ** 2  # no height shows at the nadir
     at_cells = fit(SPLINE, ties.places, rises, RISE_SMOOTHING * looseness).transform(cells)
     sideways = ties.rough - camera.nadir - camera.rays(ties.places) * (1 + rises)
     film_error = fit(SPLINE, ties.places, sideways, SIDEWAYS_SMOOTHING).transform
