@@ -16,6 +16,7 @@ from historical_recon.contract.description import ANY, COLORIZED, COLORIZER, RGB
 from historical_recon.contract.normalisation import Bands, Tone
 from historical_recon.contract.prediction import network_input
 
+from .drawn_towns import with_town
 from .film import PAPER_GRAIN, Emulsion, aged, overcast, with_grain
 from .scene import BLOCK, BUILT, NO_DATA, OPEN, Scene, label_counts
 from .split import Spot, spots_of
@@ -38,6 +39,7 @@ class Augmentation:
     favours_buildings: bool = False
     upright_share: float = 0  # of the crops, whose north stays near the top, so that shadows fall as they do in truth
     crowded_share: float = 0  # of the crops, which get the buildings of other crops too, as old towns are dense
+    drawn_share: float = 0  # of the crops, on which an invented town is drawn
     overcast_share: float = 0  # of the crops, whose shadows are filled in
     softening: float = 0  # at most, in pixels, of plain and aged grey alike, so that a little blur is no sign of film
     roof_weights: tuple[float, float] = (1, 1)  # in plain crops and in those like film
@@ -96,6 +98,8 @@ class Crops(Dataset):
             )
             for other in generator.choice(len(chances), generator.integers(1, 3), p=chances / chances.sum()):
                 layers = _crowded(layers, self._cut(self.spots[other], *pose, generator), generator)
+        if augmentation.drawn_share and generator.random() < augmentation.drawn_share:
+            layers = _built_over(layers, scene, scene.resolution_m / zoom, generator)
         return scene, layers
 
     def _cut(self, spot: Spot, zoom: float, turn: float, mirror: int, generator: Generator) -> Layers:
@@ -146,6 +150,14 @@ def _crowded(ground: Layers, other: Layers, generator: Generator) -> Layers:
     fringe = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * int(generator.integers(1, 4)) + 1,) * 2)
     cover = cv2.blur(cv2.dilate(np.ascontiguousarray(other[1][..., 1]), fringe), (2, 2))[..., None] * other[1][..., 2:]
     return ground[0] + cover * (other[0] - ground[0]), ground[1] + cover * (other[1] - ground[1])
+
+
+def _built_over(ground: Layers, scene: Scene, pixel_m: float, generator: Generator) -> Layers:
+    sample = scene.sample[:, :: len(scene.sample.T) // TONE_PIXELS + 1].mean(axis=0) / 255
+    image, cover, built = with_town(
+        ground[0], generator, pixel_m, float(sample.mean()), float(np.quantile(sample, 0.01))
+    )
+    return image, ground[1] * (1 - cover[..., None]) + np.dstack([cover - built, built, cover])
 
 
 class CropNumbers(Sampler):
