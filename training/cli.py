@@ -28,6 +28,7 @@ COUNT = _number(int, lambda value: value > 0, "a whole number above 0")
 WHOLE = _number(int, lambda value: 0 <= value < 2**32, "a whole number, 0 or more")
 POSITIVE = _number(float, lambda value: 0 < value < float("inf"), "a number above 0")
 SHARE = _number(float, lambda value: 0 < value <= 0.5, "a share above 0 and at most 0.5")
+PART = _number(float, lambda value: 0 <= value <= 1, "a share from 0 to 1")
 CHANCE = _number(float, lambda value: 0 < value < 1, "a probability between 0 and 1")
 CROP = _number(int, lambda value: value >= LEAST_CROP and not value % SIDE_STEP, "a multiple of 32, 64 or more")
 
@@ -38,11 +39,11 @@ def _add_data(parser: ArgumentParser) -> None:
     parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
 
 
-def _add_run(parser: ArgumentParser) -> None:
+def _add_run(parser: ArgumentParser, *more_presets: str) -> None:
     _add_data(parser)
     add = parser.add_argument
     add("--out", type=Path, required=True, help="the run's folder; the same command again resumes it")
-    add("--preset", choices=("compact", "paper"), default="compact", help="default: compact")
+    add("--preset", choices=("compact", "paper", *more_presets), default="compact", help="default: compact")
     add("--credit", action="append", default=[], help="to be stored in the model; may be repeated")
     add = parser.add_argument_group("in place of the preset's").add_argument
     add("--epochs", type=COUNT)
@@ -86,11 +87,14 @@ def make_parser() -> ArgumentParser:
     segmenter.add_argument("--input", choices=INPUT_KINDS, help="default: any for compact, colorized for paper")
 
     finetune = command("finetune", "commands.finetune", "Adapt a segmenter to your photograph.")
-    _add_run(finetune)
+    _add_run(finetune, "modern")
     finetune.add_argument("--start", type=Path, help="a run's folder or its weights; default: the starter")
     finetune.add_argument(
         "--footprints", choices=("today", "drawn"), help="of a later date, or drawn on the image; default: as exported"
     )
+
+    for subparser in (segmenter, finetune):
+        subparser.add_argument("--drawn-share", type=PART, help="of the crops, on which an invented town is drawn")
 
     evaluate = command("evaluate", "evaluation.evaluate", "Score a colorizer or a segmenter.")
     _add_data(evaluate)

@@ -119,6 +119,8 @@ def _has_later_footprints(scene: Scene, stated: str | None) -> bool:
 def _recipe(options: Namespace, recipes: dict[str, Recipe]) -> Recipe:
     chosen = {field.name: value for field in fields(Recipe) if (value := vars(options).get(field.name)) is not None}
     recipe = replace(recipes[options.preset], **chosen)
+    if (drawn_share := vars(options).get("drawn_share")) is not None:
+        recipe = replace(recipe, augmentation=replace(recipe.augmentation, drawn_share=drawn_share))
     seed_everything(recipe.seed, verbose=False)
     return recipe
 

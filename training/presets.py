@@ -17,6 +17,7 @@ from .data.crops import Augmentation
 from .networks.blueprint import PIX2PIX, UNET_PLUS_PLUS, Blueprint
 
 PAPER, COMPACT = PRESETS = ("paper", "compact")
+MODERN = "modern"  # of fine-tuning alone: on modern imagery, for a model that is to read film
 CONSTANT, PLATEAU, LINEAR, COSINE = "constant", "plateau", "linear", "cosine"
 
 
@@ -52,8 +53,18 @@ FILM = Augmentation(
 )
 FAINT_FILM = Augmentation(film_share=0.35, film_strength=0.8, zoom=1.2, upright_share=0.95)
 OWN_FILM = Augmentation(
-    0.5, 0.5, 1.3, favours_buildings=True, upright_share=1, crowded_share=0.3, roof_weights=(2, 2), blank_weight=0.02
+    film_share=0.5,
+    film_strength=0.5,
+    zoom=1.3,
+    favours_buildings=True,
+    upright_share=1,
+    crowded_share=0.3,
+    drawn_share=0.25,
+    roof_weights=(2, 2),
+    blank_weight=0.02,
 )
+# The starter blurs its grey input, and has had its odds shifted.
+MORE_FILM = replace(FILM, drawn_share=0.3, softening=0.6, roof_weights=(2, 2.5))
 _PAPER_SEGMENTER = Recipe(512, 16, 100, None, 1e-4, PLATEAU, Augmentation(), 0.2)
 SEGMENTER_RECIPES = {
     PAPER: _PAPER_SEGMENTER,
@@ -66,8 +77,9 @@ COLORIZER_RECIPES = {
 FINETUNING_RECIPES = {
     PAPER: replace(_PAPER_SEGMENTER, epochs=50, learning_rate=1e-5, schedule=CONSTANT, frozen_share=0.4),
     COMPACT: Recipe(
-        128, 6, 14, 100, 1e-3, COSINE, OWN_FILM, 0.15, 0.05, frozen_share=0.1, keeps_statistics=True, uses_muon=True
+        128, 6, 9, 100, 1e-3, COSINE, OWN_FILM, 0.15, 0.05, frozen_share=0.1, keeps_statistics=True, uses_muon=True
     ),
+    MODERN: Recipe(160, 8, 8, 300, 8e-4, COSINE, MORE_FILM, 0.05, 0.05, keeps_statistics=True, uses_muon=True),
 }
 
 BLUEPRINTS = {
