@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from PIL import Image
 
 from historical_recon.contract.prediction import Model
 from synthetic.aerial import make_aerial
+from training.data import crops
 from training.lessons.colorizing import Colorizing
 from training.presets import COLORIZER_RECIPES, FINETUNING_RECIPES
 from training.weights import STARTERS, Trained
@@ -120,6 +122,17 @@ def test_finetuning_never_hands_back_a_worse_model(tiles, tmp_path, capsys):
     assert report(tmp_path)["best"]["epoch"] == 0 and "the one that you began with" in capsys.readouterr().out
     assert same_weights(tmp_path, STARTERS["segmenter"])
     assert Trained.load(tmp_path).description == Trained.load(STARTERS["segmenter"]).description
+
+
+@pytest.mark.parametrize(
+    ("options", "least", "most"),
+    [((), 1, 19), (("--preset", "modern"), 1, 19), (("--drawn-share", 0), 0, 0), (("--drawn-share", 1), 20, 20)],
+)
+def test_finetuning_draws_towns_on_the_share_of_crops_asked_for(tiles, tmp_path, monkeypatch, options, least, most):
+    drawing = Mock(wraps=crops.with_town)
+    monkeypatch.setattr(crops, "with_town", drawing)
+    train("finetune", tiles, tmp_path, *SMALL, "--epochs", 1, "--steps", 1, "--batch", 20, "--workers", 0, *options)
+    assert least <= drawing.call_count <= most
 
 
 def test_the_first_stage_trains_the_decoder_alone(tiles, tmp_path, monkeypatch):
