@@ -23,6 +23,7 @@ from training.weights import STARTERS, Trained
 from .helpers import QUICK, ROOT, SMALL, command, logged, refusal, report, save_tiles, train
 
 ONE_STEP = ("--epochs", 1, "--steps", 1)
+DEADLOCK_SECONDS = 240
 
 
 def process(*arguments):
@@ -80,6 +81,16 @@ def test_a_killed_run_resumes_to_the_same_weights(tiles, tmp_path):
     corrected[5, 5] ^= True
     relabelled = save_tiles(tmp_path / tiles.name, built=corrected)
     assert "or tiles" in refusal("segmenter", relabelled, *arguments[2:], tmp_path / "killed")
+
+
+def test_workers_start_on_a_machine_with_many_cores(tiles, tmp_path, monkeypatch):
+    """Later footprints are sifted first, which starts OpenCV's threads."""
+    monkeypatch.setenv("OPENCV_FOR_THREADS_NUM", "16")
+    run = process("finetune", tiles, *SMALL, *ONE_STEP, "--footprints", "today", "--workers", 2, "--out", tmp_path)
+    try:
+        assert run.wait(DEADLOCK_SECONDS) == 0 and (tmp_path / "model.onnx").exists()
+    finally:
+        run.kill()
 
 
 @pytest.mark.parametrize("kind", ["finetune", "colorizer"])

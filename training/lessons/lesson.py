@@ -80,6 +80,8 @@ class Lesson(LightningModule):
         on_gpu = self.device.type == "cuda"
         spare = min(MOST_WORKERS, usable_cores() // self.trainer.num_devices - 1) if on_gpu else 0
         workers = max(0, spare) if self.course.workers is None else self.course.workers
+        if workers:
+            _use_one_thread()  # a forked worker would wait for ever on OpenCV's threads, which it does not inherit
         return DataLoader(
             self.crops,
             self.recipe.batch,
@@ -177,7 +179,7 @@ class Lesson(LightningModule):
         self.before, self.best = checkpoint["before"], checkpoint["best"]
 
 
-def _use_one_thread(_worker: int) -> None:
+def _use_one_thread(_worker: int = 0) -> None:
     cv2.setNumThreads(1)
 
 
