@@ -52,6 +52,6 @@ class Camera:
         return x * miss_x + y * miss_y, x * miss_y - y * miss_x
 
     def sees_relief(self, ties: Ties) -> bool:
-        """Not on a plain, nor on a map, whose errors run in every direction."""
+        """Not on a plain, and seldom on a map, whose errors run in every direction."""
         outwards, sideways = np.quantile(np.abs(self.misses(ties)), 0.9, axis=1)
         return bool(sideways < MOST_SIDEWAYS_PX and outwards > max(LEAST_RELIEF_PX, RELIEF_OVER_SIDEWAYS * sideways))
