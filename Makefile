@@ -1,14 +1,21 @@
 # Each target sets up what it needs: see scripts/environment.sh.
 PYTHON := scripts/python
 
-.PHONY: demo test lint bench zip wheel reference
+.PHONY: demo test test-plugin test-training lint bench zip wheel reference
 
 demo:
 	$(PYTHON) -m scripts.demo
 
+# Side by side, as the plugin's tests mostly use one core.
 test:
+	$(PYTHON) -c pass # two environments cannot be made at once
+	$(MAKE) --jobs=2 --output-sync test-plugin test-training
+
+test-plugin:
 	$(PYTHON) -m pytest
-	scripts/training_python -m pytest tests_training
+
+test-training:
+	OMP_NUM_THREADS=1 scripts/training_python -m pytest tests_training
 
 lint:
 	$(PYTHON) -m ruff check .
