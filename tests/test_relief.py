@@ -42,18 +42,35 @@ def test_the_nadir_is_found_from_the_direction_of_the_misses():
     assert np.abs(camera.misses(ties)[1]).max() < 0.3
 
 
+def test_a_cutting_far_from_the_nadir_shows_relief():
+    rises = 0.006 * np.sin(PLACES[:, :1] / 90) * np.cos(PLACES[:, 1:] / 110)
+    ties = ties_of(PLACES, PLACES - (PLACES + 300) * rises + np.random.default_rng(1).normal(0, 0.5, PLACES.shape))
+    camera = Camera.fitted(ties, MIDDLE, SIDE)
+    assert camera.sees_relief(ties) and not camera.is_central
+
+
 def test_rounding_errors_do_not_move_the_camera():
     places = to_ground(PLACES) + np.random.default_rng(1).normal(0, 1, PLACES.shape)
     one, other = (Camera.fitted(ties_of(PLACES + error, places), MIDDLE, SIDE) for error in (0, 1e-9))
     assert (one.rays(PLACES) == other.rays(PLACES)).all()
 
 
+def passes_for_relief(seed, span, bend, noise):
+    generator = np.random.default_rng(seed)
+    shifts = smooth_shift(generator, span, bend)(PLACES) + generator.normal(0, noise, PLACES.shape)
+    ties = ties_of(PLACES, PLACES + shifts)
+    return Camera.fitted(ties, MIDDLE, SIDE).sees_relief(ties)
+
+
 @pytest.mark.parametrize("bend", [0, 4, 12])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_plain_or_a_bent_map_has_no_relief(seed, bend):
-    generator = np.random.default_rng(seed)
-    ties = ties_of(PLACES, PLACES + smooth_shift(generator, 500, bend)(PLACES) + generator.normal(0, 0.5, PLACES.shape))
-    assert not Camera.fitted(ties, MIDDLE, SIDE).sees_relief(ties)
+    assert not passes_for_relief(seed, 500, bend, 0.5)
+
+
+def test_a_broad_bend_seldom_passes_for_relief():
+    """A few are just what a tilted camera would give."""
+    assert sum(passes_for_relief(seed, 2000, 6, 1) for seed in range(30)) <= 3
 
 
 def landscape(seed):

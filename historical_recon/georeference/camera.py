@@ -9,10 +9,13 @@ import numpy as np
 from ..arrays import Floats
 from ..setup.packages import require
 from .refinement import Ties
+from .transforms import CUBIC, fit, is_determined
 
-TILT_SHARE = 0.03  # of a frame's side: how far the nadir usually is from its middle
+TILT_SHARE, MOST_TILT_SHARE = 0.03, 0.2  # of a frame's side: how far the nadir is from its middle, usually and at most
 LEVELLING = 0.003  # sideways misses leave the scale free, and this little weight on the others settles it
 LEAST_RELIEF_PX, RELIEF_OVER_SIDEWAYS, MOST_SIDEWAYS_PX = 3, 2.5, 4
+# What a cubic leaves, over what the camera does. Noise alone gives 1.3.
+AS_GOOD_AS_CUBIC, BETTER_THAN_CUBIC = 1.1, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +23,15 @@ class Camera:
     nadir: Floats  # where the rough placement puts it
     foot: Floats  # the same, on the reference
     matrix: Floats  # turns a step on level ground into one in the rough placement
+    is_central: bool  # as it is over a whole frame, and need not be over a cutting
 
     @classmethod
     def fitted(cls, ties: Ties, middle: Floats, side: float) -> Camera:
         """`middle` and `side` are the frame's. This is the radial alignment of Tsai (1987), with a free nadir."""
 
         def camera(terms: Floats) -> Camera:
-            return cls(terms[:2], terms[2:4], terms[4:].reshape(2, 2) / side)
+            is_central = bool(np.hypot(*(terms[:2] - middle)) < MOST_TILT_SHARE * side)
+            return cls(terms[:2], terms[2:4], terms[4:].reshape(2, 2) / side, is_central)
 
         def misses(terms: Floats) -> Floats:
             outwards, sideways = camera(terms).misses(ties)
@@ -52,6 +57,13 @@ class Camera:
         return x * miss_x + y * miss_y, x * miss_y - y * miss_x
 
     def sees_relief(self, ties: Ties) -> bool:
-        """Not on a plain, and seldom on a map, whose errors run in every direction."""
-        outwards, sideways = np.quantile(np.abs(self.misses(ties)), 0.9, axis=1)
-        return bool(sideways < MOST_SIDEWAYS_PX and outwards > max(LEAST_RELIEF_PX, RELIEF_OVER_SIDEWAYS * sideways))
+        """Not on a plain, and seldom on a map, whose errors run in every direction.
+
+        Almost any smooth bend suits some camera, so it must fit as well as a cubic, or better if it is far out.
+        """
+        if not is_determined(CUBIC, ties.places):
+            return False
+        unexplained = np.hypot(*(fit(CUBIC, ties.places, ties.rough).transform(ties.places) - ties.rough).T)
+        outwards, sideways, uneven = np.quantile(np.abs([*self.misses(ties), unexplained]), 0.9, axis=1)
+        radial = sideways < MOST_SIDEWAYS_PX and outwards > max(LEAST_RELIEF_PX, RELIEF_OVER_SIDEWAYS * sideways)
+        return bool(radial and uneven > (AS_GOOD_AS_CUBIC if self.is_central else BETTER_THAN_CUBIC) * sideways)

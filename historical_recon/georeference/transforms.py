@@ -16,7 +16,7 @@ TITLES = {
     "polynomial3": "polynomial 3",
     SPLINE: "thin plate spline",
 }
-AFFINE = "polynomial1"
+AFFINE, CUBIC = "polynomial1", "polynomial3"
 DISTANCES_PER_BATCH = 2**16  # stays in the processor's cache
 NEWTON_STEPS = 10
 LEAST_CONDITION = 1e-5
