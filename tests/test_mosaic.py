@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from osgeo import gdal
 
-from historical_recon.geo.crs import epsg_wkt
+from historical_recon.geo.crs import epsg_wkt, same_crs, spatial_reference
 from synthetic.drawing import draw_sheet
 from synthetic.files import EPSG, ORIGIN
 from synthetic.scans import save_scan, with_collar, with_film_border
 from synthetic.styles import STYLES
 from synthetic.town import make_town
 
-from .helpers import read_raster, refusal, run
+from .helpers import SHARED, needs_shared, read_raster, refusal, run
 
 STYLE = replace(STYLES["topographic"], pixel_m=2)
 
@@ -130,6 +130,55 @@ def test_a_gap_between_inputs_is_masked(tmp_path, ground):
 def test_sixteen_bits_are_scaled_and_the_log_says_so(tmp_path, ground):
     values, _, _, log = mosaic([place(tmp_path / "a.tif", ground.astype(np.uint16) * 257)])
     assert (values[0] == ground).all() and "8-bit" in log
+
+
+def test_tiles_of_one_sensor_share_a_scale_and_lose_nothing(tmp_path, ground):
+    counts = 4 * ground.astype(np.uint16)
+    counts[100:110, 100:110] = 12_000  # a glint, in one tile alone
+    values, valid, _, log = mosaic([place(tmp_path / f"{at}.tif", counts[:, at : at + 700], at) for at in (0, 700)])
+    gains = (values[0] / ground)[200:]
+    assert valid.all() and "is cut off 0" in log and (values[0, 100:110, 100:110] == 255).all()
+    assert gains[:, :700].mean() == pytest.approx(gains[:, 700:].mean(), rel=0.005) and gains.mean() > 0.9
+
+
+def test_inputs_of_other_depths_keep_their_own_scales(tmp_path, ground):
+    kinds = [ground, ground.astype(np.uint16) * 16, ground.astype(np.uint16) * 257, ground / np.float32(255)]
+    values = mosaic([place(tmp_path / f"{at}.tif", kind[:, :200], 200 * at) for at, kind in enumerate(kinds)])[0]
+    assert np.abs(values[0] - np.tile(ground[:, :200], 4).astype(int)).max() <= 1
+
+
+def test_a_tie_of_crss_does_not_depend_on_names(tmp_path, ground):
+    projected = place(tmp_path / "m.tif", ground)
+    for name in ("a.tif", "z.tif"):
+        gdal.Warp(str(tmp_path / name), projected, dstSRS="EPSG:4326", dstAlpha=True, width=3000).Close()
+        _, _, grid, log = mosaic([projected, str(tmp_path / name)])
+        assert same_crs(grid.crs, epsg_wkt(EPSG)) and spatial_reference(grid.crs).GetName() in log
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("path", "kind"),
+    [
+        ("film/montbard/1954.tif", "photographs"),
+        ("film/montbard/1990.tif", "photographs"),
+        ("maps/solothurn_dufour/map.tif", "maps"),
+        ("maps/berlin_1867/map.tif", "maps"),
+    ],
+)
+def test_real_quarters_are_known_for_what_they_are(tmp_path, path, kind):
+    whole = gdal.Open(str(SHARED / "data" / path))
+    width, height = whole.RasterXSize // 2, whole.RasterYSize // 2
+    for column in (0, width):
+        for row in (0, height):
+            gdal.Translate(str(tmp_path / f"{row}.tif"), whole, srcWin=[column, row, width, height]).Close()
+        assert f"as {kind}" in mosaic([str(tmp_path / f"{row}.tif") for row in (0, height)])[3]
+
+
+def test_an_input_behind_two_virtual_rasters_is_kept(tmp_path, ground):
+    scan, inner, outer = place(tmp_path / "scan.tif", ground), str(tmp_path / "a.vrt"), str(tmp_path / "b.vrt")
+    gdal.BuildVRT(inner, [scan]).Close()
+    gdal.BuildVRT(outer, [inner]).Close()
+    assert "would overwrite the input 'scan.tif'" in refusal("mosaic", INPUTS=[outer], OUTPUT=scan)
 
 
 def test_an_unplaced_input_is_named(tmp_path, ground):

@@ -12,7 +12,7 @@ from synthetic.scans import save_scan, with_collar, with_film_border
 from synthetic.styles import STYLES
 from synthetic.town import make_town
 
-from .helpers import MAPS, SHARED, needs_shared, run
+from .helpers import MAPS, SHARED, needs_shared, refusal, run
 
 SIDE, MARGIN = 700, 90
 CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (SIDE - 1) + MARGIN + 0.5
@@ -85,6 +85,15 @@ def test_vignetted_corners_are_kept(area):
     assert kept.sum() == kept[40:-40, 40:-40].sum() and kept[65:-50, 50:-50].all()
 
 
+@pytest.mark.parametrize("dimming", [2, 4, 8])
+def test_a_dim_picture_loses_its_border_and_no_ground(area, dimming):
+    texture = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(SIDE, SIDE)), (0, 0), 3)
+    picture = np.pad(np.full((SIDE - 120,) * 2, 150), 60, constant_values=70) + 4 * texture / texture.std()
+    assert area((picture / dimming).astype(np.uint8)) is None  # a square of fields in a wood
+    kept = ring_mask(area(with_film_border(picture.astype(np.uint8), 40) // dimming), (SIDE + 80,) * 2)
+    assert kept.sum() == kept[40:-40, 40:-40].sum() > 0.97 * SIDE**2
+
+
 def test_an_island_in_a_dark_sea_keeps_its_sea(area):
     assert area(cv2.circle(np.full((600, 600), 10, np.uint8), (300, 300), 260, 150, -1)) is None
 
@@ -98,6 +107,13 @@ def test_the_polygon(tmp_path):
     bare = run("findneatline", INPUT=save_scan(tmp_path / "b.tif", image), OUTPUT=tmp_path / "b.gpkg")
     assert (bare["found"], bare["share"]) == ([0], [1])
     assert bare.layer().extent().toString(0) == f"0,-{SIDE} : {SIDE},0"
+
+
+def test_formats_that_cannot_hold_the_polygon_say_so(tmp_path):
+    scan = save_scan(tmp_path / "a.tif", sheet())
+    assert "attributes alone" in run("findneatline", INPUT=scan, OUTPUT=tmp_path / "a.csv").log
+    for name in ("a.kml", "a.geojsonl"):
+        assert "has no CRS" in refusal("findneatline", INPUT=scan, OUTPUT=tmp_path / name)
 
 
 @needs_shared

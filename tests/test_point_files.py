@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from osgeo import gdal
+from PIL import Image, ImageOps
 
 from historical_recon.errors import InputError
 from historical_recon.geo.crs import epsg_wkt, same_crs
@@ -115,6 +116,33 @@ def test_two_possible_readings_are_not_guessed_between(tmp_path):
     with pytest.raises(InputError, match=r"more than one way \(map, map_unrotated\)"):
         read(tmp_path, "a.points", content, turned)
     assert read(tmp_path, "a.points", content, turned, "map_unrotated").source == pytest.approx(PIXELS)
+
+
+def located(folder, scan, pixels, units="auto"):
+    rows = [f"{u},{v},{x},{y}" for (u, v), (x, y) in zip(pixels, GROUND, strict=False)]
+    (folder / "a.csv").write_text("\n".join(["col,row,lon,lat", *rows]))
+    return locate(read_point_file(folder / "a.csv", scan.name), Scan(RasterSource(str(scan))), units).source
+
+
+@pytest.mark.parametrize("down", [1, -1])
+def test_points_mostly_on_the_top_edge(tmp_path, down):
+    scan, corners = save_scan(tmp_path / "a.tif", np.zeros((300, 400), np.uint8)), [[0, 0], [400, 0], [0, 300]]
+    assert located(tmp_path, scan, np.multiply(corners, [1, down])).tolist() == corners
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_a_jpeg_that_viewers_turn(tmp_path, orientation):
+    stored, scan = np.array([[40, 30], [250, 60], [90, 200], [280, 270]]), tmp_path / "a.jpg"
+    dots, exif = np.zeros((300, 400), np.uint8), Image.Exif()
+    dots[stored[:, 1], stored[:, 0]], exif[0x112] = (60, 120, 180, 240), orientation
+    Image.fromarray(dots).save(scan, exif=exif, quality=100)
+    viewed = np.asarray(ImageOps.exif_transpose(Image.open(scan))).astype(int)
+    seen = np.array([np.argwhere(abs(viewed - grey) < 9)[0, ::-1] for grey in (60, 120, 180, 240)]) + 0.5
+    assert located(tmp_path, scan, seen, "viewer") == pytest.approx(stored + 0.5)
+    assert located(tmp_path, scan, stored, "pixels") == pytest.approx(stored)
+    assert located(tmp_path, scan, stored * [1, -1]) == pytest.approx(stored)  # as QGIS has them
+    with pytest.raises(InputError, match="EXIF"):
+        located(tmp_path, scan, stored)
 
 
 def test_arcgis_inches(tmp_path):

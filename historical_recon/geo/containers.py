@@ -1,5 +1,6 @@
 """Files that hold several layers, where writing one must leave the others alone."""
 
+import os
 from pathlib import Path
 
 from osgeo import gdal
@@ -23,9 +24,16 @@ def feature_counts(path: Path) -> dict[str, int]:
 
 
 def files_behind(path: str) -> list[str]:
-    """All that a dataset is read from, such as a VRT's sources."""
+    """All that a dataset is read from, itself first: a VRT's sources, and theirs."""
+    files, seen = [path], {os.path.realpath(path)}
     with gdal_errors(InputError, f"'{path}' cannot be opened", "check the files that it refers to"):
-        return list(gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_RASTER).GetFileList() or ())
+        for file in files:
+            if file.lower().endswith(".vrt"):
+                named = gdal.OpenEx(file, gdal.OF_VECTOR | gdal.OF_RASTER).GetFileList() or ()
+                new = {real: name for name in named if (real := os.path.realpath(name)) not in seen}
+                files += new.values()
+                seen |= new.keys()
+    return files
 
 
 def readable_features(path: Path) -> int:

@@ -67,11 +67,9 @@ class ValueRaster(Raster):
 
 def descriptions_behind(path: str) -> list[str]:
     """What a raster says of its making, and what the sources of a VRT say of theirs."""
+    rasters = [path, *filter(gdal.IdentifyDriver, files_behind(path)[1:])]  # not sidecars or raw bands
     with gdal_errors(InputError, f"'{path}' cannot be opened", "check the files that it refers to"):
-        own = gdal.Open(path).GetMetadataItem("TIFFTAG_IMAGEDESCRIPTION") or ""
-    sources = files_behind(path)[1:] if path.lower().endswith(".vrt") else []
-    rasters = filter(gdal.IdentifyDriver, sources)  # not sidecars or raw bands
-    return [own, *(description for source in rasters for description in descriptions_behind(source))]
+        return [gdal.Open(raster).GetMetadataItem("TIFFTAG_IMAGEDESCRIPTION") or "" for raster in rasters]
 
 
 def read_padded(raster: Raster, window: Window, convert: Convert) -> Band | None:

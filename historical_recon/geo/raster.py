@@ -19,9 +19,9 @@ from ..progress import SILENT, Progress
 from .gdal_errors import gdal_errors
 from .grid import Grid, Window
 from .ground import ground_matrices
+from .white import Brightness
 
 WINDOW_BYTES = 16 * 2**20
-WHITE_LEVELS = (1, 255, 1023, 4095, 16383, 32767, 65535)
 WHITE_PROBE_PIXELS = 512
 RGB = (gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand)
 GDAL_DEFAULT_GEOTRANSFORM = (0, 1, 0, 0, 0, 1)
@@ -36,6 +36,7 @@ class RasterSource:
     crs: str | None = None
     nodata: tuple[ValueRanges, ...] | None = None  # per band
     open_options: tuple[str, ...] = ()
+    white: float | None = None  # where it shares its scale with other rasters
 
 
 @dataclass(frozen=True, eq=False)
@@ -252,18 +253,18 @@ class Raster:
             return Pixels(colours[:3], valid & (colours[3] > 0))
         if self._white == 255:
             return Pixels(np.where(valid, stored, 0).astype(np.float32), valid)
-        return Pixels((np.where(valid, stored, 0) * (255 / self._white)).astype(np.float32), valid)
+        return Pixels((np.where(valid, stored, 0) * (255 / self._white)).astype(np.float32).clip(max=255), valid)
+
+    def brightness(self) -> Brightness:
+        stored, masks = self._stored_overview(WHITE_PROBE_PIXELS)
+        return Brightness.of(stored[:, self._validity(stored, masks)])
 
     @cached_property
     def _white(self) -> float:
-        """The stored value of white. Wide types often hold 8 or 12 bits, or 0 to 1, without saying so."""
         band = self._bands[0]
         if band.DataType == gdal.GDT_Byte:
             return float(2 ** int(band.GetMetadataItem("NBITS", "IMAGE_STRUCTURE") or 8) - 1)
-        stored, masks = self._stored_overview(WHITE_PROBE_PIXELS)
-        brightest = float(stored[:, self._validity(stored, masks)].max(initial=0))
-        # Cubic resampling overshoots white a little.
-        return next((level for level in WHITE_LEVELS if brightest <= 1.25 * level), brightest)
+        return self.source.white or self.brightness().white
 
 
 class Scan(Raster):
@@ -284,6 +285,10 @@ class Scan(Raster):
         tags = self._dataset.GetMetadata()
         per_unit = {"2": 1, "3": 2.54}.get(tags.get("TIFFTAG_RESOLUTIONUNIT", "")[:1])
         return float(tags.get("TIFFTAG_XRESOLUTION", 0)) * per_unit if per_unit else None
+
+    def exif_orientation(self) -> int:
+        """1 where photo viewers show the pixels as they are stored, as GDAL and QGIS always do."""
+        return int(self._dataset.GetMetadataItem("EXIF_Orientation") or 1)
 
     def embedded_points(self) -> tuple[Floats, Floats, str]:
         """The pixel positions, map positions and CRS of the file's own control points."""

@@ -7,6 +7,7 @@ from ..geo.thumbnail import Grey
 from ..setup.packages import require
 
 BLACK = 48  # no border is lighter
+DIMMEST_HIGHLIGHTS = 170  # a dimmer picture is brightened to this, or its ground would pass for a border
 LEAST_TOLERANCE, BORDER_TOLERANCE = 2, 10  # grey levels above a clean border, and above a grainy one
 LEAST_DARK_RIM = 0.5
 # As shares of the image's side:
@@ -20,6 +21,7 @@ LEAST_AREA, LEAST_SQUARENESS, LEAST_PIECE = 0.4, 0.85, 0.01
 def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
     cv2 = require("cv2")
     side = np.sqrt(valid.sum())
+    grey = cv2.convertScaleAbs(grey, alpha=max(1, DIMMEST_HIGHLIGHTS / max(1, np.quantile(grey[valid], 0.99))))
 
     def shrunk(mask: Grey, share: float) -> Grey:
         kernel = np.ones((2 * max(1, round(share * side)) + 1,) * 2, np.uint8)

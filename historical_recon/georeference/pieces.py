@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from osgeo import gdal
 
 from ..arrays import Flags, Floats, Integers
 from ..errors import InputError
@@ -15,7 +16,8 @@ from ..geo.grid import Grid, densify
 from ..geo.ground import pixel_metres
 from ..geo.polygons import ring_mask
 from ..geo.raster import Raster, RasterSource
-from ..progress import Progress
+from ..geo.white import shared_whites
+from ..progress import Progress, map_in_threads
 from ..setup.packages import require
 from .neatline import find_map_area
 
@@ -24,7 +26,7 @@ STEP = 4  # pieces are compared at every fourth pixel of a sketch
 RING_POINTS = 128
 LEAST_SEEN = 0.01
 CLEARLY_SHARPER = 1.5  # frames of one flight, or sheets of one series, differ by less
-PAPER_LEVEL, LEAST_DARK_DETAIL = 165, 0.64
+LEAST_PAPERINESS = 1.07
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,18 +40,32 @@ class Piece:
     depth: NDArray[np.float32]  # metres from each pixel of the sketch to the edge of what is shown
 
     @property
-    def looks_like_paper(self) -> bool:
-        """A map is light, and its fine detail is ink. From the air, roads and roofs are as often lighter."""
+    def paperiness(self) -> float:
+        """A map is light, little is lighter than its paper, and its fine detail is ink. From the air, roads and roofs
+        are as often lighter."""
         grey = self.sketch.mean(axis=0)
         detail = (grey - require("cv2").medianBlur(grey, 5))[self.shown]
-        inked = (detail[detail < 0] ** 2).sum() >= LEAST_DARK_DETAIL * (detail**2).sum()
-        return bool(inked and np.quantile(grey[self.shown], 0.85) > PAPER_LEVEL)
+        inked = (detail[detail < 0] ** 2).sum() / max(1, (detail**2).sum())
+        dark, middle, light, lightest = np.quantile(grey[self.shown], (0.05, 0.5, 0.85, 0.95))
+        return float(light / 255 - (lightest - middle) / max(1, lightest - dark) + inked)
 
     def sample(self, image: NDArray[np.float32], pixels: Floats) -> NDArray[np.float32]:
         """An image that covers the raster, at an array (rows, columns, 2) of the raster's pixel positions."""
         cv2 = require("cv2")
         places = np.nan_to_num(pixels / self.grid.size * image.shape[::-1] - 0.5, nan=-9).astype(np.float32)
         return np.asarray(cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+
+def are_maps(pieces: Sequence[Piece]) -> bool:
+    return bool(np.mean([piece.paperiness for piece in pieces]) >= LEAST_PAPERINESS)
+
+
+def on_shared_scales(sources: Sequence[RasterSource], progress: Progress) -> list[RasterSource]:
+    """Those of more than 8 bits are told their white."""
+    wide = [source for source in sources if Raster(source).layout.data_type != gdal.GDT_Byte]
+    whites = shared_whites(map_in_threads(lambda source, _: Raster(source).brightness(), wide, progress))
+    told = {source: replace(source, white=white) for source, white in zip(wide, whites, strict=True)}
+    return [told.get(source, source) for source in sources]
 
 
 def read_piece(source: RasterSource, cut: bool, crs: str, reprojector: Reprojector, progress: Progress) -> Piece:

@@ -11,11 +11,17 @@ from ..geo.grid import Grid
 from ..geo.raster import Scan
 from .points import ControlPoints, Dialect
 
-UNITS = ("auto", "pixels", "map", "map_unrotated", "inches")
+UNITS = ("auto", "pixels", "map", "map_unrotated", "inches", "viewer")
 OVERHANG = 0.02  # a torn corner's point may lie a little off the scan
 LEAST_SHARE_ON_SCAN = 0.75  # so that a mistyped point is a blunder, and no riddle
 LEAST_SPREAD = 0.03
 SAME_PIXEL = 0.25
+# By EXIF orientation: whether a photo viewer reverses the columns and the rows, and then whether it swaps them.
+VIEWS = {2: (1, 0, 0), 3: (1, 1, 0), 4: (0, 1, 0), 5: (0, 0, 1), 6: (0, 1, 1), 7: (1, 1, 1), 8: (1, 0, 1)}
+TURNED = (
+    " Its EXIF tag makes photo viewers and editors turn it: choose 'viewer' if you read the positions in one of those, "
+    "and 'pixels' if in QGIS."
+)
 
 
 def locate(points: ControlPoints, scan: Scan, units: str = "auto") -> ControlPoints:
@@ -45,6 +51,8 @@ def locate(points: ControlPoints, scan: Scan, units: str = "auto") -> ControlPoi
         raise InputError(
             f"The scan positions in '{points.name}' fit '{scan_name}' in more than one way "
             f"({', '.join(spread or fitting)}), and the file does not say which is meant: choose one as SOURCE_UNITS."
+            + TURNED
+            * ("viewer" in (spread or fitting))
         )
     return replace(points, source=first, dialect=Dialect.PIXELS, image_size=None)
 
@@ -53,10 +61,13 @@ def _readings(points: ControlPoints, scan: Scan) -> dict[str, Floats]:
     source, grid = points.source, scan.grid
     if points.dialect == Dialect.PIXELS:
         return {"pixels": source * _download_scale(points, grid)}
-    upward = np.median(source[:, 1]) <= 0
+    upward = np.sign(source[:, 1]).sum() <= 0
     readings: dict[str, Floats] = {}
     if upward or points.dialect == Dialect.TABLE or not scan.has_geotransform:
         readings["pixels"] = source * [1, -1 if upward else 1]
+    if points.dialect == Dialect.TABLE and not upward and (view := VIEWS.get(scan.exif_orientation())):
+        unswapped = source[:, ::-1] if view[2] else source
+        readings["viewer"] = np.where(view[:2], grid.size - unswapped, unswapped)
     if scan.has_geotransform:
         readings["map"] = grid.to_pixels(source)
         if grid.is_rotated and points.dialect == Dialect.QGIS and grid.matrix.diagonal().all():

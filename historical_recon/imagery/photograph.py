@@ -10,10 +10,9 @@ from pathlib import Path, PurePath
 
 import numpy as np
 from numpy.typing import NDArray
-from osgeo import gdal
 
 from ..arrays import Flags, Floats
-from ..contract.normalisation import Tone, as_grey
+from ..contract.normalisation import Tone
 from ..contract.prediction import Model
 from ..contract.tile_folder import is_southern
 from ..errors import InputError
@@ -32,7 +31,6 @@ from ..georeference.output_grid import grid_over, north_up
 from ..progress import Progress, Stage
 
 SAME_RESOLUTION = 0.02  # resampling would blur more than so small a difference in scale matters
-BRIGHTEST_SHARE, PROBE_PIXELS = 0.9999, 512
 Picture = tuple[NDArray[np.uint8], Flags]  # one band or three, first, and where they are valid
 
 
@@ -42,7 +40,7 @@ class Photograph:
     def __init__(self, source: RasterSource, name: str, rasters: ThreadRasters) -> None:
         self._source, self._rasters, self.name = source, rasters, name
         raster = rasters[source]
-        self.grid, self.band_count, self._gain = raster.grid, raster.band_count, _gain(raster)
+        self.grid, self.band_count = raster.grid, raster.band_count
         self.border: Floats | None = None  # its inner edge, in pixels
         self.tone = Tone.of(np.zeros((1, 0), np.float32))  # until it is surveyed
 
@@ -71,11 +69,7 @@ class Photograph:
         self.tone = Tone.of_image(planes[:-2, valid].astype(np.float32))
 
     def read_bordered(self, window: Window) -> Picture:
-        raster = self._rasters[self._source]
-        if self._gain == 1:
-            return raster.read_bytes(window)
-        pixels = raster.read(window)
-        return (pixels.values * self._gain + 0.5).clip(0, 255).astype(np.uint8), pixels.valid
+        return self._rasters[self._source].read_bytes(window)
 
     def inside_border(self, window: Window) -> Flags:
         if self.border is None:
@@ -100,16 +94,6 @@ def open_photograph(source: RasterSource, cut_border: bool, beside: Path, progre
         photograph = Photograph(quick, PurePath(source.path).name, rasters)
         photograph.survey(cut_border, Stage(progress, 0.5, 1))
         yield photograph
-
-
-def _gain(raster: Raster) -> float:
-    """A sensor that uses a small part of its 16 bits would leave only a few of 8."""
-    if raster.layout.data_type == gdal.GDT_Byte:
-        return 1
-    pixels = raster.overview(PROBE_PIXELS)
-    shown = as_grey(pixels.values)[0][pixels.valid]
-    brightest = float(np.quantile(shown, BRIGHTEST_SHARE)) if shown.size else 0
-    return 255 / brightest if 0 < brightest < 128 else 1
 
 
 @dataclass(frozen=True, eq=False)

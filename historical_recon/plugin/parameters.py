@@ -69,7 +69,8 @@ def declare_points(algorithm: Algorithm, title: str, help_text: str) -> None:
             "SOURCE_UNITS", "Units of scan positions", UNITS, False, UNITS[0], usesStaticStrings=True
         ),
         "Needed only if a message says that the positions can be read in more than one way. 'map' is the map units of "
-        "a scan that is already placed, and 'map_unrotated' the same as QGIS's Georeferencer converts them.",
+        "a scan that is already placed, and 'map_unrotated' the same as QGIS's Georeferencer converts them. 'viewer' "
+        "is the pixels of a JPEG as a photo viewer turns it.",
         advanced=True,
     )
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qgis.core import (
+    Qgis,
     QgsFeature,
     QgsFeatureSink,
     QgsField,
@@ -34,6 +35,7 @@ from .table import TEXT, Table
 
 NESTED_TYPES = (QMetaType.Type.QVariantMap, QMetaType.Type.QVariantList, QMetaType.Type.QStringList)
 SHAPEFILE_NAME_LENGTH = 10
+WITHOUT_GEOMETRY, IN_DEGREES = (".csv", ".xlsx", ".ods"), (".kml", ".geojsonl")
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +132,11 @@ def _write_through_qgis(output: Output, feedback: Feedback, progress: Progress) 
 
 def _write_draft(output: Output, draft: Path, feedback: Feedback, progress: Progress) -> None:
     destination, table, fields = output.destination, output.table, _fields(output, feedback)
+    if table.wkb_type != Qgis.WkbType.NoGeometry:
+        if draft.suffix.lower() in WITHOUT_GEOMETRY:
+            feedback.info(f"'{draft.name}' gets the attributes alone. A GeoPackage keeps the geometry too.")
+        if draft.suffix.lower() in IN_DEGREES and not table.crs.isValid():
+            raise OutputError(f"'{draft.name}' must be in degrees, and the input has no CRS: write a GeoPackage.")
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.fileEncoding = destination.driver, "UTF-8"
     options.layerName = destination.named_layer or draft.stem

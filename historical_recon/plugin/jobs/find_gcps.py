@@ -71,8 +71,9 @@ def capture(call: Call) -> Job:
             feedback.warn(f"Far from what the other points predict: {suspects}. Check them.")
         if placement.outside_hull > THINLY_COVERED:
             feedback.warn(
-                f"{placement.outside_hull:.0%} of the image lies outside the points, and is placed less well: "
-                "a reference that covers more would help."
+                f"{placement.outside_hull:.0%} of the image lies outside the points, and is placed less well. "
+                "Where the reference ends, use a larger one. Where it covers the image, the ground was not "
+                "recognised: use a reference of a nearer date, or add points in the Georeferencer."
             )
         feedback.info(
             f"To review the points, open '{review or source.path}' in the Georeferencer, load them, and choose "

@@ -6,13 +6,14 @@ from qgis.core import (
     QgsCoordinateTransformContext,
 )
 
-from ...geo.crs import same_crs
+from ...geo.crs import same_crs, spatial_reference
+from ...geo.grid import Grid
 from ...geo.ground import pixel_metres
 from ...geo.raster import Raster
 from ...geo.staging import publish, staged
 from ...georeference.mosaic import Blending, usual_feather_m, write_mosaic
 from ...georeference.output_grid import rounded_size
-from ...georeference.pieces import hidden_pieces, read_piece
+from ...georeference.pieces import are_maps, hidden_pieces, on_shared_scales, read_piece
 from ...progress import map_in_threads
 from ..algorithm import Job, Results
 from ..call import Call
@@ -32,20 +33,20 @@ def capture(call: Call) -> Job:
 
     def job(feedback: Feedback) -> Results:
         grids = [Raster(source).grid for source in sources]
-        crs = choice.crs or Counter(grid.crs for grid in grids).most_common(1)[0][0]
+        crs = choice.crs or _commonest_crs(grids)
         reprojector = project_reprojector(operations, crs, [grid.crs for grid in grids])
         pieces = map_in_threads(
             lambda source, progress: read_piece(source, cut, crs, reprojector, progress),
-            sources,
-            feedback.stage(0, 0.15),
+            on_shared_scales(sources, feedback.stage(0, 0.03)),
+            feedback.stage(0.03, 0.15),
         )
-        on_paper = np.mean([piece.looks_like_paper for piece in pieces]) >= 0.5
-        maps = on_paper if kind == "auto" else kind == "maps"
+        maps = are_maps(pieces) if kind == "auto" else kind == "maps"
         usual_feather = 0 if maps else usual_feather_m(pieces)
         blending = Blending(usual_feather if feather_m is None else feather_m, match_tones and not maps)
         cut_count = sum(piece.area is not None for piece in pieces)
         feedback.info(
-            f"Joining {len(pieces)} as {'maps' if maps else 'photographs'} (KIND), with a feather of "
+            f"Joining {len(pieces)} as {'maps' if maps else 'photographs'} (KIND) in "
+            f"{spatial_reference(crs).GetName()}, with a feather of "
             f"{blending.feather_m:,.0f} m. A collar or border is cut off {cut_count}."
         )
         if any(Raster(source).layout.is_richer_than_picture for source in sources):
@@ -68,3 +69,9 @@ def capture(call: Call) -> Job:
         return {"OUTPUT": str(output.path)}
 
     return job
+
+
+def _commonest_crs(grids: list[Grid]) -> str:
+    """A tie goes to a projected one, and then to the sharpest input's."""
+    ranked = sorted(grids, key=lambda grid: (spatial_reference(grid.crs).IsGeographic(), pixel_metres(grid)))
+    return Counter(grid.crs for grid in ranked).most_common(1)[0][0]
