@@ -66,7 +66,11 @@ def test_a_sharp_image_in_degrees_is_exported_in_metres(inputs, tmp_path):
 
 
 def test_only_an_unchanged_export_is_replaced(inputs, tmp_path):
+    inputs["OUTPUT"].mkdir()
+    (inputs["OUTPUT"] / ".DS_Store").touch()
     run("exporttiles", **inputs)
+    for litter in ("Thumbs.db", "._r000_c000.tif", "r000_c000.tif.aux.xml"):
+        (inputs["OUTPUT"] / "images" / litter).touch()
     run("exporttiles", **inputs | {"TILE_SIZE": 512, "FOOTPRINTS": None})
     assert len(list(inputs["OUTPUT"].rglob("*.tif"))) == 4
     (inputs["OUTPUT"] / "images/r000_c000.tif").write_bytes(b"retouched")

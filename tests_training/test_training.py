@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -17,6 +19,7 @@ from historical_recon.contract.prediction import Model
 from synthetic.aerial import make_aerial
 from training.data import crops
 from training.lessons.colorizing import Colorizing
+from training.lessons.lesson import Lesson
 from training.presets import COLORIZER_RECIPES, FINETUNING_RECIPES
 from training.weights import STARTERS, Trained
 
@@ -72,7 +75,8 @@ def test_a_killed_run_resumes_to_the_same_weights(tiles, tmp_path):
     killed.kill()
     killed.wait()
     assert not (tmp_path / "killed/model.onnx").exists()
-    assert process(*arguments, tmp_path / "killed").wait() == unbroken.wait() == 0
+    renamed = shutil.copytree(tiles, tmp_path / "renamed")
+    assert process("segmenter", renamed, *arguments[2:], tmp_path / "killed").wait() == unbroken.wait() == 0
     assert same_weights(tmp_path / "killed/last.ckpt", tmp_path / "whole/last.ckpt")
     assert report(tmp_path / "killed") == report(tmp_path / "whole")
     assert "other settings" in refusal(*arguments, tmp_path / "killed", "--seed", 1)
@@ -176,6 +180,39 @@ def test_a_finished_run_is_not_overwritten(tiles, segmenter, tmp_path):
     (tmp_path / "model.onnx").write_bytes(b"mine")
     assert "holds a finished model" in refusal("segmenter", tiles, *QUICK, "--out", tmp_path)
     assert "to start from" in refusal("finetune", tiles, "--start", segmenter, "--out", segmenter)
+    assert "would be lost" in refusal("export", segmenter, "--threshold", 0.3, "--out", segmenter / "best.safetensors")
+    (tmp_path / "model.onnx").rename(tmp_path / "best.safetensors")
+    assert "holds a finished model" in refusal("segmenter", tiles, *QUICK, "--out", tmp_path)
+
+
+def test_repeating_a_finished_run_keeps_its_recalibrated_model(tiles, tmp_path):
+    model = train("segmenter", tiles, tmp_path, *QUICK, *ONE_STEP) / "model.onnx"
+    model.write_bytes(b"recalibrated")
+    train("segmenter", tiles, tmp_path, *QUICK, *ONE_STEP)
+    assert model.read_bytes() == b"recalibrated"
+
+
+def test_a_terminated_run_fails_and_can_start_again(tiles, tmp_path, monkeypatch):
+    arguments = ("finetune", tiles, *SMALL, "--epochs", 1, "--steps", 2, "--out", tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(Lesson, "on_train_batch_start", lambda *_: signal.raise_signal(signal.SIGTERM))
+        assert "the same command goes on" in refusal(*arguments)
+    command(*arguments)
+    assert (tmp_path / "model.onnx").exists()
+
+
+def test_weights_remember_their_ground_and_models_do_not(tiles, segmenter, tmp_path):
+    seen = Trained.load(segmenter).seen
+    later = train("finetune", tiles, tmp_path, *SMALL, *ONE_STEP, "--start", segmenter, "--seed", 1)
+    assert len(seen) == 3 and Trained.load(later / "last.ckpt").seen == seen
+    assert min(seen).encode() not in (later / "model.onnx").read_bytes()
+
+
+def test_figures_that_cannot_be_written(tiles, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").touch()
+    for path in (".", "file/figures.json"):
+        assert "cannot be written" in refusal("evaluate", tiles, "--json", path)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")

@@ -104,6 +104,11 @@ def make_parser() -> ArgumentParser:
     evaluate.add_argument("--grey", action="store_true", help="show colour tiles to the segmenter as grey")
     evaluate.add_argument("--json", type=Path, help="also write the figures to this file")
 
+    for subparser in (finetune, evaluate):
+        subparser.add_argument(
+            "--resolution", type=POSITIVE, help="metres a pixel of tiles with no georeferencing; default: the model's"
+        )
+
     for subparser in (segmenter, finetune, evaluate):
         subparser.add_argument("--colorizer", type=Path, help="weights, for colorized input; default: the starter")
 

@@ -22,9 +22,8 @@ from .lessons.lesson import Course, Lesson
 from .lessons.segmenting import Segmenting
 from .output import write_json
 from .presets import Recipe
-from .weights import MODEL, STARTERS, Trained
+from .weights import MODEL, REPORT, STARTERS, Trained, weights_file
 
-REPORT = "report.json"
 IMAGENET_CREDIT = "Encoder pretrained on ImageNet"
 
 
@@ -46,7 +45,7 @@ def train(options: Namespace) -> None:
     credits = (IMAGENET_CREDIT,) * bool(options.pretrained and blueprint.encoder)
     description = _trained_on(replace(description, credits=credits), scenes, colorizer, options.credit)
     split = split_by_area(scenes, recipe.validation_share, labelled, recipe.seed)
-    trained = Trained.new(blueprint, description, options.pretrained)
+    trained = replace(Trained.new(blueprint, description, options.pretrained), seen=split.trained_ground)
     course = Course(trained, split, digest_of(scenes), recipe, options.out, options.workers, colorizer)
     _teach(Segmenting(course) if labelled else Colorizing(course), options)
 
@@ -57,7 +56,8 @@ def finetune(options: Namespace) -> None:
         raise OutputError(f"'{options.out}' holds the weights to start from: choose another --out.")
     trained = Trained.load(start, SEGMENTER)
     recipe, description = _recipe(options, presets.FINETUNING_RECIPES), trained.description
-    scenes = load_scenes(Sources(options.data, options.department, description.resolution_m), labelled=True)
+    sources = Sources(options.data, options.department, description.resolution_m, options.resolution)
+    scenes = load_scenes(sources, labelled=True)
     colorizer = colorizer_for(description, options.colorizer, description.resolution_m)
     for network in (trained, colorizer):
         if network:
@@ -71,8 +71,9 @@ def finetune(options: Namespace) -> None:
         print(f"{sifted.doubted_share:.0%} of the footprints' area is left out, as it may not yet have been built.")
     if description.input_kind == ANY and not any(scene.tone.has_colour for scene in scenes):
         description = replace(description, input_kind=GREY)  # it will forget colour
-    adapted = replace(trained, description=_trained_on(description, scenes, colorizer, options.credit))
-    split = split_by_area(scenes, recipe.validation_share, True, recipe.seed)
+    description = _trained_on(description, scenes, colorizer, options.credit)
+    split = split_by_area(scenes, recipe.validation_share, True, recipe.seed, trained.seen)
+    adapted = replace(trained, description=description, seen=trained.seen | split.trained_ground)
     _teach(
         Segmenting(Course(adapted, split, tiles, recipe, options.out, options.workers, colorizer, trained.description)),
         options,
@@ -81,6 +82,8 @@ def finetune(options: Namespace) -> None:
 
 
 def export_weights(options: Namespace) -> None:
+    if options.out.resolve() in (weights_file(path).resolve() for path in (options.weights, options.average) if path):
+        raise OutputError(f"'{options.out}' holds the weights to export, which would be lost: choose another --out.")
     trained = Trained.load(options.weights, SEGMENTER if options.threshold or options.soften else None)
     if options.average:
         trained = trained.averaged_with(Trained.load(options.average))
@@ -143,7 +146,8 @@ def _teach(lesson: Lesson, options: Namespace, notes: dict[str, float] | None = 
     blocks, folder = lesson.course.split.block_counts, lesson.course.folder
     if not fit(lesson, Hardware(options.device, options.devices, options.nodes, options.precision)):
         return
-    export(Trained.load(folder), folder / MODEL)
+    if not ((folder / MODEL).exists() and (folder / REPORT).exists()):  # it may have been recalibrated since
+        export(Trained.load(folder), folder / MODEL)
     before = {"before": lesson.before} if lesson.before else {}
     write_json(folder / REPORT, {**before, "best": lesson.best, "blocks": blocks, **(notes or {})})
     measure, best = lesson.MEASURE, lesson.best

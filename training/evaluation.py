@@ -25,7 +25,7 @@ def evaluate(options: Namespace) -> None:
     colorizer = colorizer_for(description, options.colorizer, description.resolution_m)
     for network in filter(None, (trained, colorizer)):
         network.network.to(Hardware(options.device).accelerator())
-    sources = Sources(options.data, options.department, description.resolution_m)
+    sources = Sources(options.data, options.department, description.resolution_m, options.resolution)
     scenes = load_scenes(sources, labelled=description.task != COLORIZER, for_testing=True)
     figures = evaluate_scenes(trained.model(colorizer), scenes, options.grey)
     mean = {name: _mean([row[name] for row in figures.values()]) for name in next(iter(figures.values()))}

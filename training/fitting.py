@@ -5,7 +5,7 @@ import logging
 import pickle  # for its error alone
 import sys
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from lightning import Trainer
@@ -13,11 +13,12 @@ from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.loggers import CSVLogger
 from lightning.pytorch.strategies import DDPStrategy
 
+from historical_recon.contract.description import Description
 from historical_recon.errors import InputError, OutputError, SetupError
 
 from .data.scene import BLOCK
 from .lessons.lesson import Course, Lesson
-from .weights import LAST, MODEL
+from .weights import BEST, LAST, MODEL, PREVIEWS, REPORT
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,9 @@ class Hardware:
 def fit(lesson: Lesson, hardware: Hardware) -> bool:
     """Whether this is the process that reports."""
     course, last = lesson.course, lesson.course.folder / LAST
-    lesson.fingerprint = _fingerprint(course, hardware.devices * hardware.nodes)
-    resumes = _resumes(lesson)
+    processes = hardware.devices * hardware.nodes
+    lesson.fingerprint = _fingerprint(course, processes, course.trained.description.data)
+    resumes = _resumes(course, processes)
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
     for advice in (
         ".*does not have many workers",
@@ -58,7 +60,7 @@ def fit(lesson: Lesson, hardware: Hardware) -> bool:
         raise SetupError(
             f"PyTorch finds {torch.cuda.device_count()} GPUs, and not {hardware.devices}: lower --devices."
         )
-    several, has_bar = hardware.devices * hardware.nodes > 1, sys.stdout.isatty()
+    several, has_bar = processes > 1, sys.stdout.isatty()
     trainer = Trainer(
         accelerator=accelerator,
         devices=hardware.devices,
@@ -80,30 +82,34 @@ def fit(lesson: Lesson, hardware: Hardware) -> bool:
     if trainer.is_global_zero:
         blocks = course.split.block_counts
         print(f"Blocks of {BLOCK} pixels: {blocks['training']} for training, {blocks['validation']} held out.")
-        where = f"{hardware.devices * hardware.nodes} {accelerator.upper()} ({precision})"
+        where = f"{processes} {accelerator.upper()} ({precision})"
         print(f"{'Resuming' if resumes else 'Training'} on {where}, into '{course.folder}'.", flush=True)
-    if course.is_finetuning and not resumes:
-        trainer.validate(lesson, verbose=False)  # the weights that it starts from are the first best
     try:
+        if course.is_finetuning and not resumes:
+            trainer.validate(lesson, verbose=False)  # the weights that it starts from are the first best
         trainer.fit(lesson, ckpt_path=last if resumes else None, weights_only=True)
     except torch.OutOfMemoryError as error:
         raise SetupError(
             f"The GPU has too little memory for {course.recipe.batch} crops at once: lower --batch or --crop."
         ) from error
+    except SystemExit:  # Lightning's is silent, and after SIGTERM has the status of a success
+        sys.exit("Training was stopped: the same command goes on from the last whole epoch.")
     return bool(trainer.is_global_zero)
 
 
-def _fingerprint(course: Course, processes: int) -> str:
+def _fingerprint(course: Course, processes: int, folder_names: tuple[str, ...]) -> str:
     """Without a set number of steps, the processes decide an epoch's length, and so the schedule."""
     recipe, trained = course.recipe, course.trained
-    settings = (recipe, trained.blueprint, trained.description, course.tiles, recipe.steps or processes)
+    description = replace(trained.description, data=folder_names)
+    settings = (recipe, trained.blueprint, description, course.tiles, recipe.steps or processes)
     return hashlib.sha256(repr(settings).encode()).hexdigest()
 
 
-def _resumes(lesson: Lesson) -> bool:
-    folder = lesson.course.folder
+def _resumes(course: Course, processes: int) -> bool:
+    folder = course.folder
     if not (folder / LAST).exists():
-        if (folder / MODEL).exists():
+        stopped_early = (folder / PREVIEWS).exists() and not (folder / REPORT).exists()
+        if (folder / MODEL).exists() or ((folder / BEST).exists() and not stopped_early):
             raise OutputError(f"'{folder}' holds a finished model: choose another --out, so that it is not lost.")
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -111,9 +117,10 @@ def _resumes(lesson: Lesson) -> bool:
             raise OutputError(f"The folder '{folder}' cannot be made ({error.strerror}): choose another.") from error
         return False
     try:
-        fingerprint = torch.load(folder / LAST, "cpu", weights_only=True)["fingerprint"]
+        checkpoint = torch.load(folder / LAST, "cpu", weights_only=True)
+        fingerprint, earlier = checkpoint["fingerprint"], Description.from_metadata(checkpoint["metadata"], LAST)
     except (pickle.UnpicklingError, RuntimeError, KeyError, EOFError, OSError) as error:
         raise InputError(f"'{folder / LAST}' is damaged, or not ours: remove it, or choose another --out.") from error
-    if fingerprint != lesson.fingerprint:
+    if fingerprint != _fingerprint(course, processes, earlier.data):  # the tiles' folders may have been renamed
         raise OutputError(f"'{folder}' holds a run with other settings, devices or tiles: choose another --out.")
     return True

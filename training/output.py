@@ -3,18 +3,20 @@
 import json
 import math
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from historical_recon.errors import OutputError
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".unfinished-{path.name}")
+    draft = path.parent / f".unfinished-{path.name}"
     try:
         draft.write_bytes(content)
         os.replace(draft, path)
     except OSError as error:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
         raise OutputError(
             f"'{path}' cannot be written ({error.strerror}): choose a folder that you can write to and that has room."
         ) from error

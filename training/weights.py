@@ -26,7 +26,7 @@ from .networks.segmenters import Peer, UnetPlusPlus
 from .output import write_whole
 
 STARTERS = {task: Path(__file__).parent / "starters" / f"{task}.safetensors" for task in (COLORIZER, SEGMENTER)}
-BEST, LAST, MODEL = "best.safetensors", "last.ckpt", "model.onnx"
+BEST, LAST, MODEL, REPORT, PREVIEWS = "best.safetensors", "last.ckpt", "model.onnx", "report.json", "previews"
 HALF_MOST = torch.finfo(torch.float16).max
 
 
@@ -47,6 +47,7 @@ class Trained:
     network: nn.Module
     blueprint: Blueprint
     description: Description
+    seen: frozenset[str] = frozenset()  # the ground that it was trained on
 
     @classmethod
     def new(cls, blueprint: Blueprint, description: Description, pretrained: bool) -> Trained:
@@ -55,8 +56,7 @@ class Trained:
 
     @classmethod
     def load(cls, path: Path, task: str | None = None) -> Trained:
-        """Of weights, of a checkpoint, or the best of a run's folder. A task's name means its starter."""
-        path = path / BEST if path.is_dir() else STARTERS.get(str(path), path)
+        path = weights_file(path)
         if not path.is_file():
             raise InputError(f"The weights '{path}' were not found: check the name.")
         try:
@@ -70,7 +70,7 @@ class Trained:
             ) from error
         if task and description.task != task:
             raise InputError(f"'{path}' is a {description.task}, and a {task} is needed: give other weights.")
-        return trained
+        return replace(trained, seen=frozenset(metadata.get("seen", "").split()))
 
     def recalibrate(self, threshold: float) -> None:
         """Shift a segmenter's odds and not its threshold, as whatever reads a probability takes a half for built."""
@@ -87,14 +87,15 @@ class Trained:
             if mine.is_floating_point():
                 mine.lerp_(theirs, 0.5)
         description = self.description.also_trained_on(other.description.data, other.description.credits)
-        return Trained(network, self.blueprint, description)
+        return Trained(network, self.blueprint, description, self.seen | other.seen)
 
     def metadata(self) -> dict[str, str]:
         digest = hashlib.sha256()
         for tensor in self.network.state_dict().values():
             digest.update(tensor.cpu().half().numpy().tobytes())  # so that weights stored in half keep their identity
         described = replace(self.description, identity=digest.hexdigest()[:16]).to_metadata()
-        return described | {"blueprint": json.dumps(asdict(self.blueprint))}
+        seen = {"seen": " ".join(sorted(self.seen))} if self.seen else {}
+        return described | {"blueprint": json.dumps(asdict(self.blueprint))} | seen
 
     def save(self, path: Path, half: bool = False) -> None:
         def stored(tensor: Tensor) -> Tensor:
@@ -114,6 +115,11 @@ class Trained:
             return answer[0].float().cpu().numpy()
 
         return Model(self.description, run, colorizer.model() if colorizer else None)
+
+
+def weights_file(path: Path) -> Path:
+    """Weights, a checkpoint, or the best of a run's folder. A task's name means its starter."""
+    return path / BEST if path.is_dir() else STARTERS.get(str(path), path)
 
 
 def _read(path: Path) -> tuple[dict[str, str], dict[str, Tensor]]:

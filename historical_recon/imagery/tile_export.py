@@ -107,17 +107,22 @@ def _inside(box: Window, window: Window) -> np.ndarray:
 
 
 def digest_of(folder: Path) -> str:
-    """Of every file but the manifest, and the notes that QGIS leaves beside a tile that it has opened."""
+    """Of every file but the manifest."""
     digest = hashlib.sha256()
     for path in sorted(folder.rglob("*"), key=lambda path: path.as_posix()):
-        if path.is_file() and path.name != MANIFEST and not path.name.endswith(".aux.xml"):
+        if path.is_file() and path.name != MANIFEST and not _is_litter(path):
             digest.update(path.relative_to(folder).as_posix().encode() + path.read_bytes())
     return digest.hexdigest()
 
 
+def _is_litter(path: Path) -> bool:
+    """What QGIS and file managers leave behind when they have shown a tile."""
+    return path.name in (".DS_Store", "Thumbs.db", "desktop.ini") or path.match("._*") or path.match("*.aux.xml")
+
+
 def can_be_replaced(folder: Path) -> bool:
     """Only if nothing in it is anybody's work."""
-    if not folder.exists() or not any(folder.iterdir()):
+    if not folder.exists() or all(map(_is_litter, folder.iterdir())):
         return True
     manifest = Manifest.read(folder)
     return manifest is not None and manifest.digest == digest_of(folder)

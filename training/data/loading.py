@@ -15,8 +15,8 @@ from historical_recon.progress import usable_cores
 
 from .layouts import Listing, find_listings
 from .masks import mask_reader
-from .scene import BLOCK, BUILT, Joiner, Scene, label_counts
-from .tile_files import Place, TileFile, read_tile
+from .scene import BLOCK, BUILT, OPEN, Joiner, Scene, label_counts
+from .tile_files import TileFile, read_tile
 
 USUAL_RESOLUTION_M = 1.0
 RESOLUTION_TOLERANCE = 0.02
@@ -28,6 +28,7 @@ class Sources:
     folders: Sequence[Path]
     departments: Sequence[str] = ()
     resolution_m: float | None = None  # if none, that of the first exported folder, or 1 m
+    unplaced_m: float | None = None  # the pixels of tiles that do not state them; if none, the resolution
 
 
 def load_scenes(sources: Sources, labelled: bool, for_testing: bool = False) -> list[Scene]:
@@ -39,9 +40,12 @@ def load_scenes(sources: Sources, labelled: bool, for_testing: bool = False) -> 
     stated = [listing.manifest.resolution_m for listing in listings if listing.manifest]
     resolution_m = sources.resolution_m or (stated[0] if stated else USUAL_RESOLUTION_M)
     with ThreadPoolExecutor(usable_cores()) as pool:
-        scenes = list(pool.map(lambda listing: _join(listing, resolution_m, labelled), listings))
-    if labelled and not any(label_counts(block)[BUILT] for scene in scenes for block in scene.blocks.values()):
+        scenes = list(pool.map(lambda listing: _join(listing, resolution_m, sources.unplaced_m, labelled), listings))
+    counts = np.sum([label_counts(block) for scene in scenes for block in scene.blocks.values()], axis=0)
+    if labelled and not counts[BUILT]:
         raise InputError(f"No mask in '{listings[0].folder}' marks a building: check the footprints and their CRS.")
+    if labelled and not counts[OPEN]:
+        raise InputError(f"No mask in '{listings[0].folder}' marks open ground: give it the value 0, which is black.")
     for scene in scenes if not labelled else ():
         if not scene.tone.has_colour:
             raise InputError(f"The tiles of '{scene.name}' are grey: a colorizer needs colour images.")
@@ -50,17 +54,19 @@ def load_scenes(sources: Sources, labelled: bool, for_testing: bool = False) -> 
 
 def check_same_ground_same_crs(scenes: Sequence[Scene]) -> None:
     """Held-out ground is known by its coordinates."""
-    placed = [(scene.name, scene.manifest) for scene in scenes if scene.manifest and scene.manifest.degrees]
-    for (name, one), (other_name, other) in combinations(placed, 2):
+    for one, other in combinations([scene for scene in scenes if scene.degrees], 2):
+        if one.crs == other.crs and one.is_placed and other.is_placed:
+            continue
         low, high = np.maximum(one.degrees[:2], other.degrees[:2]), np.minimum(one.degrees[2:], other.degrees[2:])
-        if one.crs != other.crs and (low < high).all():
+        if (low < high).all():
+            how = "in different CRSs" if one.crs != other.crs else "in tiles that have lost their georeferencing"
             raise InputError(
-                f"'{name}' and '{other_name}' show the same ground in different CRSs, so validation ground would "
-                "leak into training: reproject one image to the other's CRS, and export it again."
+                f"'{one.name}' and '{other.name}' show the same ground {how}, so validation ground would "
+                "leak into training: bring both images to one CRS, and export them again."
             )
 
 
-def _join(listing: Listing, resolution_m: float, labelled: bool) -> Scene:
+def _join(listing: Listing, resolution_m: float, unplaced_m: float | None, labelled: bool) -> Scene:
     read_mask = mask_reader(listing) if labelled else None
     first = _read_image(listing.pairs[0][0])
     if first.place and not first.place.in_metres and not listing.manifest:
@@ -68,14 +74,15 @@ def _join(listing: Listing, resolution_m: float, labelled: bool) -> Scene:
             f"The tiles in '{listing.folder}' are in degrees, feet or Web Mercator, and not in metres on the ground: "
             "make them with 'Export training tiles'."
         )
-    pixel_m = listing.manifest.resolution_m if listing.manifest else first.place.pixel if first.place else resolution_m
+    manifest, own_m = listing.manifest, first.place.pixel if first.place else unplaced_m or resolution_m
+    pixel_m = manifest.resolution_m if manifest else own_m
     factor = max(1, round(resolution_m / pixel_m))
     if not math.isclose(factor * pixel_m, resolution_m, rel_tol=RESOLUTION_TOLERANCE):
         raise InputError(
             f"The tiles in '{listing.folder}' have pixels of {pixel_m:g} m, which cannot be joined to "
             f"{resolution_m:g} m: export them at {resolution_m:g} m with 'Export training tiles'."
         )
-    joiner, next_left = Joiner(factor), 0
+    joiner, next_left, boxes = Joiner(factor), 0, []
     for path, mask in listing.pairs:
         tile = _read_image(path)
         if _kind(tile) != _kind(first):
@@ -89,17 +96,21 @@ def _join(listing: Listing, resolution_m: float, labelled: bool) -> Scene:
                 raise InputError(f"The image '{path}' has no mask: add one, or export the tiles with footprints.")
             built, known = read_mask(mask, tile)
         # A tile that does not say where it lies is put in a row, far from the others.
-        place = tile.place or Place(next_left, 0, 1)
-        next_left += -(-tile.valid.shape[1] // BLOCK) * BLOCK + UNPLACED_GAP
-        top, left = round(-place.north / place.pixel), round(place.west / place.pixel)
-        if listing.manifest and is_southern(listing.manifest.degrees):  # so that shadows fall towards the top
+        place, (height, width) = tile.place, tile.valid.shape
+        top, left = (round(-place.north / place.pixel), round(place.west / place.pixel)) if place else (0, next_left)
+        next_left += -(-width // (BLOCK * factor)) * BLOCK * factor + UNPLACED_GAP * factor
+        boxes.append(manifest.degrees if manifest else place.degrees(width, height) if place else ())
+        if is_southern(boxes[0]):  # so that shadows fall towards the top
             joiner.add(-top - len(tile.valid), left, tile.bands[::-1], tile.valid[::-1], built[::-1], known[::-1])
         else:
             joiner.add(top, left, tile.bands, tile.valid, built, known)
     if not (blocks := joiner.blocks()):
         raise InputError(f"The tiles in '{listing.folder}' hold no data: check the image's nodata value.")
+    crs = manifest.crs if manifest else first.place.crs if first.place else ""
+    degrees = (*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:]) if all(boxes) else ()
+    is_flair = listing.flair_building is not None
     return Scene(
-        listing.name, resolution_m, blocks, listing.credit, listing.manifest, listing.flair_building is not None
+        listing.name, resolution_m, blocks, listing.credit, manifest, is_flair, bool(first.place), crs, degrees
     )
 
 
@@ -107,6 +118,8 @@ def _read_image(path: Path) -> TileFile:
     tile = read_tile(path)
     if tile.bands.dtype != np.uint8:
         raise InputError(f"The tile '{path}' is not 8-bit: make the tiles with 'Export training tiles'.")
+    if tile.place and not tile.place.is_upright:
+        raise InputError(f"The tile '{path}' is turned from north: make the tiles with 'Export training tiles'.")
     return TileFile(tile.bands[..., : 3 if tile.bands.shape[2] >= 3 else 1], tile.valid, tile.place)
 
 

@@ -14,6 +14,7 @@ from .layouts import Listing
 from .tile_files import TileFile, read_tile
 
 KNOWN_VALUES = {OPEN_GROUND, 1, UNLABELLED, BUILDING}
+LEAST_ONES = 0.01  # of the pixels of 255
 MaskReader = Callable[[Path, TileFile], tuple[Flags, Flags]]  # of a mask and its image: where it is built, and labelled
 
 
@@ -50,18 +51,21 @@ def _check_match(path: Path, mask: TileFile, image: TileFile) -> None:
 
 
 def _building_value(listing: Listing) -> int:
-    """255, or 1 in a folder that has 1s. There 255 is unlabelled, if any one mask shows that by having both."""
-    held = {mask: set(np.unique(_read_mask(mask).bands).tolist()) for _, mask in listing.pairs if mask}
-    for mask, values in held.items():
-        if strange := values - KNOWN_VALUES:
+    """255, or 1 in a folder that has 1s. There 255 is unlabelled, unless the 1s seem to be an edit of a few masks."""
+    held = {}
+    for mask in filter(None, (mask for _, mask in listing.pairs)):
+        values, counts = np.unique(_read_mask(mask).bands, return_counts=True)
+        held[mask] = dict(zip(values.tolist(), counts.tolist(), strict=True))
+        if strange := held[mask].keys() - KNOWN_VALUES:
             raise InputError(
                 f"The mask '{mask}' holds the value {min(strange):g}: use 0 for open ground, 255 or 1 for buildings "
                 "and 128 for unlabelled ground, and save it without smoothing, as PNG or TIFF."
             )
-    ones, whites = ([mask for mask, values in held.items() if value in values] for value in (1, BUILDING))
-    if ones and whites and not set(ones) & set(whites):
+    ones, whites = ({mask: held[mask][value] for mask in held if value in held[mask]} for value in (1, BUILDING))
+    are_few = len(ones) < len(whites) or sum(ones.values()) < LEAST_ONES * sum(whites.values())
+    if ones and whites and (are_few or not ones.keys() & whites.keys()):
         raise InputError(
-            f"The mask '{ones[0]}' holds 1 and '{whites[0].name}' holds 255, which could be a building or unlabelled "
-            "ground: mark buildings in one way throughout the folder."
+            f"The mask '{min(ones)}' holds 1 and '{min(whites).name}' holds 255, which could be a building or "
+            "unlabelled ground: mark buildings in one way throughout the folder, and unlabelled ground with 128."
         )
     return 1 if ones else BUILDING

@@ -31,6 +31,15 @@ class Scene:
     credit: str = ""
     manifest: Manifest | None = None
     is_flair: bool = False
+    is_placed: bool = True
+    crs: str = ""
+    degrees: tuple[float, ...] = ()  # west, south, east, north
+
+    def ground_of(self, key: Key) -> str:
+        """A name for a block that stays the same when tiles are added."""
+        if self.is_placed:
+            return f"{key[0]},{key[1]}"
+        return hashlib.sha256(self.blocks[key][..., :-1].tobytes()).hexdigest()[:12]
 
     @cached_property
     def band_count(self) -> int:

@@ -1,7 +1,7 @@
 """Hold ground out for validation: whole blocks, and the same ones in every scene that shows them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,6 +23,10 @@ class Split:
     def block_counts(self) -> dict[str, int]:
         return {"training": sum(len(scene.blocks) for scene in self.training), "validation": len(self.validation)}
 
+    @property
+    def trained_ground(self) -> frozenset[str]:
+        return frozenset(scene.ground_of(key) for scene, key in spots_of(self.training, labelled=True))
+
 
 def spots_of(scenes: Sequence[Scene], labelled: bool) -> list[Spot]:
     """The blocks that can be scored."""
@@ -30,7 +34,10 @@ def spots_of(scenes: Sequence[Scene], labelled: bool) -> list[Spot]:
     return [(scene, key) for scene in scenes for key, block in scene.blocks.items() if block[..., -1].min() <= most]
 
 
-def split_by_area(scenes: Sequence[Scene], share: float, labelled: bool, seed: int) -> Split:
+def split_by_area(
+    scenes: Sequence[Scene], share: float, labelled: bool, seed: int, seen: Set[str] = frozenset()
+) -> Split:
+    """Ground that the starting weights have `seen` is held out only if no other has buildings."""
     check_same_ground_same_crs(scenes)
     spots = spots_of(scenes, labelled)
     counts: dict[Key, np.ndarray] = defaultdict(lambda: np.zeros(NO_DATA + 1, int))
@@ -44,8 +51,15 @@ def split_by_area(scenes: Sequence[Scene], share: float, labelled: bool, seed: i
     # Even steps through the blocks, from the most built to the least, give both sides town and country.
     generator = np.random.default_rng(seed)
     keys = sorted(counts, key=lambda key: (-counts[key][BUILT], -counts[key][OPEN], generator.random()))
+    known = {key for scene, key in spots if scene.ground_of(key) in seen}
+    step, first = 1 / share, 1  # the most built block is left to learn from
+    if {key in known for key in keys if counts[key][BUILT]} == {True, False}:
+        step, first = max(1, step * (1 - len(known) / len(keys))), 0
+        keys = [key for key in keys if key not in known]
+    elif known:
+        print("The held-out ground may have been trained on before, which would flatter its figures.")
     built_up = sum(bool(counts[key][BUILT]) for key in keys) or len(keys)
-    start = generator.uniform(1, max(1, min(1 / share, built_up)))
-    held_out = {keys[int(index)] for index in np.arange(start, len(keys), 1 / share)}
+    start = generator.uniform(first, max(1, min(step, built_up)))
+    held_out = {keys[int(index)] for index in np.arange(start, len(keys), step)}
     kept = [replace(scene, blocks={k: v for k, v in scene.blocks.items() if k not in held_out}) for scene in scenes]
     return Split([scene for scene in kept if scene.blocks], [spot for spot in spots if spot[1] in held_out])

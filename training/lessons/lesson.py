@@ -24,10 +24,10 @@ from ..data.crops import CropNumbers, Crops
 from ..data.split import Split
 from ..presets import COSINE, LINEAR, Recipe
 from ..scoring import Figures, Scored, score_block, total
-from ..weights import BEST, Trained
+from ..weights import BEST, PREVIEWS, Trained
 from .muon import Muon
 
-PREVIEWS = 4
+PREVIEW_BLOCKS = 4
 MOST_WORKERS = 16
 WARM_UP_SHARE = 0.03
 
@@ -135,7 +135,7 @@ class Lesson(LightningModule):
             # A new segmenter of both kinds is for film above all.
             grey = not self.course.is_finetuning and model.description.input_kind != RGB
             scored = score_block(model, spots[number], grey)
-            shown = number % max(1, len(spots) // PREVIEWS) == 0
+            shown = number % max(1, len(spots) // PREVIEW_BLOCKS) == 0
             self._scored.append(scored if shown else Scored(scored.sums, scored.loss, []))
 
     def on_validation_epoch_end(self) -> None:
@@ -167,9 +167,9 @@ class Lesson(LightningModule):
             for block in scored
             if block.pictures
         ]
-        picture = np.concatenate(rows[:PREVIEWS], axis=1).transpose(1, 2, 0).clip(0, 255).astype(np.uint8)
-        (self.course.folder / "previews").mkdir(exist_ok=True)
-        Image.fromarray(picture).save(self.course.folder / "previews" / f"epoch-{epoch:03}.jpg", quality=90)
+        picture = np.concatenate(rows[:PREVIEW_BLOCKS], axis=1).transpose(1, 2, 0).clip(0, 255).astype(np.uint8)
+        (self.course.folder / PREVIEWS).mkdir(exist_ok=True)
+        Image.fromarray(picture).save(self.course.folder / PREVIEWS / f"epoch-{epoch:03}.jpg", quality=90)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint |= {"before": self.before, "best": self.best, "fingerprint": self.fingerprint}

@@ -1,0 +1,83 @@
+"""Where a tile lies, by its GeoTIFF tags or by the files that GIS programs leave beside a picture."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import tifffile
+
+GEOGRAPHIC, METRE, WEB_MERCATOR, USER_DEFINED = 2, 9001, 3857, 32767  # GeoTIFF's codes
+FINEST_M = 0.002  # a smaller pixel, in a file that names no CRS, is in degrees
+
+
+@dataclass(frozen=True)
+class Place:
+    west: float
+    north: float
+    pixel: float
+    in_metres: bool
+    is_upright: bool
+    crs: str  # empty where it is not known
+
+    def degrees(self, width: int, height: int) -> tuple[float, ...]:
+        """West, south, east and north of a tile. Empty where that is not known."""
+        box = (self.west, self.north - height * self.pixel, self.west + width * self.pixel, self.north)
+        return tuple(to_degrees.transform_bounds(*box)) if self.crs and (to_degrees := _to_degrees(self.crs)) else ()
+
+
+def place_in_tags(page: tifffile.TiffPage) -> Place | None:
+    scale, tie, matrix = (page.tags.valueof(f"Model{name}Tag") for name in ("PixelScale", "Tiepoint", "Transformation"))
+    if scale and tie:
+        terms = [tie[3] - tie[0] * scale[0], scale[0], 0, tie[4] + tie[1] * scale[1], 0, -scale[1]]
+    elif matrix:
+        terms = [matrix[index] for index in (3, 0, 1, 7, 4, 5)]
+    else:
+        return None
+    keys = page.geotiff_tags or {}
+    code = int(keys.get("ProjectedCSTypeGeoKey", USER_DEFINED))
+    in_metres = keys.get("GTModelTypeGeoKey") != GEOGRAPHIC and keys.get("ProjLinearUnitsGeoKey", METRE) == METRE
+    return _place(terms, in_metres and code != WEB_MERCATOR, "" if code == USER_DEFINED else f"EPSG:{code}")
+
+
+def place_beside(path: Path) -> Place | None:
+    """By GDAL's `.aux.xml`, or else by a world file."""
+    notes = path.with_name(f"{path.name}.aux.xml")
+    stated = ElementTree.parse(notes).getroot() if notes.is_file() else ElementTree.Element("none")
+    ending = path.suffix.lower()
+    endings = (f".{ending[1]}{ending[-1]}w", f"{ending}w", ".wld")
+    world_files = (path.with_suffix(cased) for ending in endings for cased in (ending, ending.upper()))
+    if text := stated.findtext("GeoTransform"):
+        terms = [float(term) for term in text.split(",")]
+    elif world_file := next(filter(Path.is_file, world_files), None):
+        across, rise, lean, down, x, y = map(float, world_file.read_text("utf-8-sig").replace(",", ".").split())
+        terms = [x - across / 2, across, lean, y - down / 2, rise, down]  # it gives the first pixel's centre
+    else:
+        return None
+    wkt = stated.findtext("SRS")
+    return _place(terms, *(_units_and_name(wkt) if wkt else (terms[1] > FINEST_M, "")))
+
+
+def _place(terms: Sequence[float], in_metres: bool, crs: str) -> Place:
+    west, across, lean, north, rise, down = terms
+    return Place(west, north, across, in_metres, lean == rise == 0 and across > 0 > down, crs)
+
+
+@cache
+def _units_and_name(wkt: str) -> tuple[bool, str]:
+    from pyproj import CRS  # slow to import, and exported folders never need it
+
+    crs = CRS(wkt)
+    code = crs.to_epsg()
+    return crs.axis_info[0].unit_name == "metre" and code != WEB_MERCATOR, f"EPSG:{code}" if code else wkt
+
+
+@cache
+def _to_degrees(name: str) -> Any:
+    from pyproj import CRS, Transformer
+
+    return Transformer.from_crs(name, 4326, always_xy=True) if CRS(name).is_projected else None
