@@ -125,7 +125,10 @@ def save_flair(root, image_name, mask_name, building):
     for number, (row, column) in enumerate([(0, 0), (0, 512), (512, 0), (512, 512)]):
         part, place = np.s_[row : row + 512, column : column + 512], (WEST + column / 5, NORTH - row / 5, 0.2)
         save_geotiff(root / image_name.format(number), np.dstack([image[part], image[part][..., :2]]), *place)
-        save_geotiff(root / mask_name.format(number), np.where(built[part], building, 10).astype(np.uint8), *place)
+        classes = np.where(built[part], building, 10).astype(np.uint8)
+        save_geotiff(
+            root / mask_name.format(number), classes if building else np.dstack([classes, classes + 1]), *place
+        )
 
 
 FLAIR_1 = (

@@ -1,5 +1,7 @@
 """Masks as paint programs save them, and tiles that other programs placed."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import tifffile
@@ -7,6 +9,7 @@ from PIL import Image
 from pyproj import CRS, Transformer
 
 from historical_recon.errors import InputError
+from training.data.scene import NO_DATA
 from training.data.split import split_by_area
 
 from .helpers import NORTH, WEST, command, refusal, save_geotiff, save_tiles
@@ -136,6 +139,60 @@ def test_unplaced_pictures_are_scored_at_their_resolution(tmp_path, capsys):
     assert capsys.readouterr().out.splitlines()[-1] == expected.splitlines()[-1]
 
 
+def test_a_projection_file_states_the_crs(tmp_path):
+    for path in as_pictures(save_tiles(tmp_path), world_file(".pgw")).glob("*/*.png"):
+        path.with_suffix(".prj").write_text(CRS(3857).to_wkt("WKT1_ESRI"))
+    with pytest.raises(InputError, match="not in metres"):
+        scenes_of(tmp_path)
+
+
+def test_no_data_by_a_transparent_colour_or_a_mask_band(tmp_path):
+    shown, path = np.indices(BUILT.shape)[0] < 300, save_tiles(tmp_path, tile=512) / "images/r0_c0.tif"
+    image = TRUTH.image.clip(1) * shown[..., None]
+    with tifffile.TiffWriter(path) as file:
+        file.write(image, metadata=None)
+        file.write(shown, subfiletype=tifffile.FILETYPE.MASK, photometric="mask", metadata=None)
+    assert np.array_equal(scenes_of(tmp_path)[0].read(0, 0, 512)[..., 3] != NO_DATA, shown)
+    path.unlink()
+    Image.fromarray(image).save(path.with_suffix(".png"), transparency=(0, 0, 0))
+    assert np.array_equal(scenes_of(tmp_path)[0].read(0, 0, 512)[..., 3] != NO_DATA, shown)
+    path.with_suffix(".png").unlink()
+    Image.fromarray(image).convert("CMYK").save(path.with_suffix(".jpg"))
+    with pytest.raises(InputError, match="four bands"):
+        scenes_of(tmp_path)
+
+
+def test_255_as_the_nodata_value_of_masks_of_ones(tmp_path):
+    save_tiles(tmp_path)
+    for row, column in ((0, 0), (0, 256), (256, 0), (256, 256)):
+        mask = np.pad(np.uint8(BUILT[1:256, 1:256] & (row == column == 0)), (1, 0), constant_values=255)
+        save_geotiff(
+            tmp_path / f"masks/r{row}_c{column}.tif", mask, WEST + column, NORTH - row, 1, [(42113, "s", 0, "255")]
+        )
+    assert np.array_equal(whole(*scenes_of(tmp_path))[1:256, 1:256, 3], BUILT[1:256, 1:256])
+
+
+@pytest.mark.parametrize("pixel_m", [0.99965, 1.004, 0.985])
+def test_pixels_of_nearly_a_metre_lie_on_the_same_ground(tmp_path, pixel_m):
+    at = ((np.arange(500) + 0.5) * pixel_m).astype(int)
+    for top in (0, 250):
+        for kind, values in (("images", TRUTH.image), ("masks", WHITE * BUILT)):
+            part = values[at[top : top + 250]][:, at]
+            save_geotiff(tmp_path / kind / f"{top}.tif", part, WEST, NORTH - top * pixel_m, pixel_m)
+    labels = whole(*scenes_of(tmp_path), 490)[..., 3]
+    assert (labels != NO_DATA).all() and (labels != BUILT[:490, :490]).mean() < 0.005
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_new_labels_are_learnt_from(tmp_path, seed):
+    (scene,) = scenes_of(save_tiles(tmp_path, side=1024, built=np.tile(BUILT, (2, 2))))
+    new, *old = scene.blocks
+    first = split_by_area([replace(scene, blocks={key: scene.blocks[key] for key in old})], 0.25, True, 9)
+    later = split_by_area([scene], 0.25, True, seed, first.seen)
+    assert new in later.training[0].blocks
+    assert [key for _, key in later.validation] == [key for _, key in first.validation]
+
+
 def save_in(folder, code, longitude, latitude):
     corner = np.round(Transformer.from_crs(4326, code, always_xy=True).transform(longitude, latitude))
     for kind, values in (("images", TRUTH.image), ("masks", WHITE * BUILT)):
@@ -171,8 +228,8 @@ def test_ground_that_was_trained_on_is_not_held_out_later(tmp_path, convert, see
     for path in (tmp_path / "first").glob("*/r0_*"):
         path.unlink()
     first = split_by_area(scenes_of(convert(tmp_path / "first")), 0.25, True, 9)
-    later = split_by_area(scenes_of(convert(tmp_path / "more")), 0.25, True, seed, first.trained_ground)
+    later = split_by_area(scenes_of(convert(tmp_path / "more")), 0.25, True, seed, first.seen)
     trained_on = {block.tobytes() for block in first.training[0].blocks.values()}
-    assert len(later.validation) == 4 and not trained_on & {
+    assert len(later.validation) in (3, 4) and not trained_on & {
         scene.blocks[key].tobytes() for scene, key in later.validation
     }

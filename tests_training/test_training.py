@@ -201,11 +201,20 @@ def test_a_terminated_run_fails_and_can_start_again(tiles, tmp_path, monkeypatch
     assert (tmp_path / "model.onnx").exists()
 
 
-def test_weights_remember_their_ground_and_models_do_not(tiles, segmenter, tmp_path):
+def test_weights_remember_their_ground_and_models_do_not(tiles, segmenter, tmp_path, capsys):
     seen = Trained.load(segmenter).seen
     later = train("finetune", tiles, tmp_path, *SMALL, *ONE_STEP, "--start", segmenter, "--seed", 1)
-    assert len(seen) == 3 and Trained.load(later / "last.ckpt").seen == seen
+    assert sorted(seen.values()) == [False, True, True, True] and Trained.load(later / "last.ckpt").seen == seen
     assert min(seen).encode() not in (later / "model.onnx").read_bytes()
+    command("evaluate", tiles, "--weights", segmenter)
+    assert "trained on 3 of these 4 blocks" in capsys.readouterr().out
+
+
+def test_what_deeplab_cannot_take_is_named(tiles, tmp_path):
+    deeplab = (*QUICK, *ONE_STEP, "--architecture", "deeplabv3+", "--encoder")
+    assert "does not suit" in refusal("segmenter", tiles, *deeplab, "vgg11", "--out", tmp_path / "a")
+    start = train("segmenter", tiles, tmp_path / "b", *deeplab, "mobilenet_v2")
+    assert "--batch 2" in refusal("finetune", tiles, "--start", start, "--batch", 1, "--out", tmp_path / "c")
 
 
 def test_figures_that_cannot_be_written(tiles, tmp_path, monkeypatch):

@@ -13,13 +13,14 @@ from historical_recon.errors import InputError, OutputError
 from . import presets
 from .data.later_footprints import without_later_buildings
 from .data.loading import Sources, load_scenes
-from .data.scene import Scene, digest_of
+from .data.scene import Scene, digest_of, seen_by_either
 from .data.split import split_by_area
 from .export import export
 from .fitting import Hardware, fit
 from .lessons.colorizing import Colorizing
 from .lessons.lesson import Course, Lesson
 from .lessons.segmenting import Segmenting
+from .networks.blueprint import Blueprint
 from .output import write_json
 from .presets import Recipe
 from .weights import MODEL, REPORT, STARTERS, Trained, weights_file
@@ -38,14 +39,13 @@ def train(options: Namespace) -> None:
         blueprint = replace(chosen, fine=False)
     if labelled:
         description = replace(description, input_kind=options.input or description.input_kind)
-    if blueprint.architecture == "deeplabv3+" and recipe.batch < 2:
-        raise InputError("DeepLabV3+ normalises over a batch: give --batch 2 or more.")
+    _check_batch(blueprint, recipe)
     scenes = load_scenes(Sources(options.data, options.department, options.resolution), labelled)
     colorizer = colorizer_for(description, options.colorizer if labelled else None, scenes[0].resolution_m)
     credits = (IMAGENET_CREDIT,) * bool(options.pretrained and blueprint.encoder)
     description = _trained_on(replace(description, credits=credits), scenes, colorizer, options.credit)
     split = split_by_area(scenes, recipe.validation_share, labelled, recipe.seed)
-    trained = replace(Trained.new(blueprint, description, options.pretrained), seen=split.trained_ground)
+    trained = replace(Trained.new(blueprint, description, options.pretrained), seen=split.seen)
     course = Course(trained, split, digest_of(scenes), recipe, options.out, options.workers, colorizer)
     _teach(Segmenting(course) if labelled else Colorizing(course), options)
 
@@ -56,6 +56,7 @@ def finetune(options: Namespace) -> None:
         raise OutputError(f"'{options.out}' holds the weights to start from: choose another --out.")
     trained = Trained.load(start, SEGMENTER)
     recipe, description = _recipe(options, presets.FINETUNING_RECIPES), trained.description
+    _check_batch(trained.blueprint, recipe)
     sources = Sources(options.data, options.department, description.resolution_m, options.resolution)
     scenes = load_scenes(sources, labelled=True)
     colorizer = colorizer_for(description, options.colorizer, description.resolution_m)
@@ -73,7 +74,7 @@ def finetune(options: Namespace) -> None:
         description = replace(description, input_kind=GREY)  # it will forget colour
     description = _trained_on(description, scenes, colorizer, options.credit)
     split = split_by_area(scenes, recipe.validation_share, True, recipe.seed, trained.seen)
-    adapted = replace(trained, description=description, seen=trained.seen | split.trained_ground)
+    adapted = replace(trained, description=description, seen=seen_by_either(trained.seen, split.seen))
     _teach(
         Segmenting(Course(adapted, split, tiles, recipe, options.out, options.workers, colorizer, trained.description)),
         options,
@@ -112,6 +113,11 @@ def colorizer_for(description: Description, weights: Path | None, resolution_m: 
     colorizer = Trained.load(weights or STARTERS[COLORIZER], COLORIZER)
     description.check_colorizer(colorizer.description, resolution_m, "give it as --colorizer")
     return colorizer
+
+
+def _check_batch(blueprint: Blueprint, recipe: Recipe) -> None:
+    if blueprint.architecture == "deeplabv3+" and recipe.batch < 2:
+        raise InputError("DeepLabV3+ normalises over a batch: give --batch 2 or more.")
 
 
 def _has_later_footprints(scene: Scene, stated: str | None) -> bool:

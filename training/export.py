@@ -48,7 +48,7 @@ def export(trained: Trained, path: Path, half: bool = False) -> float:
     split_joined_convolutions(model)
     if half:
         halve(model.graph)
-    onnx.helper.set_model_props(model, replace(trained, seen=frozenset()).metadata() | _deepness_keys(description))
+    onnx.helper.set_model_props(model, replace(trained, seen={}).metadata() | _deepness_keys(description))
     onnx.checker.check_model(model)
     content = model.SerializeToString()
     session = require("onnxruntime").InferenceSession(content, providers=["CPUExecutionProvider"])

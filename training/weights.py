@@ -7,7 +7,7 @@ import hashlib
 import json
 import math
 import pickle  # for its error alone
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import torch
@@ -20,6 +20,7 @@ from historical_recon.contract.normalisation import Bands
 from historical_recon.contract.prediction import Model
 from historical_recon.errors import InputError
 
+from .data.scene import Seen, seen_by_either
 from .networks.blueprint import PIX2PIX, UNET_PLUS_PLUS, Blueprint
 from .networks.pix2pix import Generator
 from .networks.segmenters import Peer, UnetPlusPlus
@@ -47,7 +48,7 @@ class Trained:
     network: nn.Module
     blueprint: Blueprint
     description: Description
-    seen: frozenset[str] = frozenset()  # the ground that it was trained on
+    seen: Seen = field(default_factory=dict)
 
     @classmethod
     def new(cls, blueprint: Blueprint, description: Description, pretrained: bool) -> Trained:
@@ -70,7 +71,7 @@ class Trained:
             ) from error
         if task and description.task != task:
             raise InputError(f"'{path}' is a {description.task}, and a {task} is needed: give other weights.")
-        return replace(trained, seen=frozenset(metadata.get("seen", "").split()))
+        return replace(trained, seen=json.loads(metadata.get("seen", "{}")))
 
     def recalibrate(self, threshold: float) -> None:
         """Shift a segmenter's odds and not its threshold, as whatever reads a probability takes a half for built."""
@@ -87,14 +88,14 @@ class Trained:
             if mine.is_floating_point():
                 mine.lerp_(theirs, 0.5)
         description = self.description.also_trained_on(other.description.data, other.description.credits)
-        return Trained(network, self.blueprint, description, self.seen | other.seen)
+        return Trained(network, self.blueprint, description, seen_by_either(self.seen, other.seen))
 
     def metadata(self) -> dict[str, str]:
         digest = hashlib.sha256()
         for tensor in self.network.state_dict().values():
             digest.update(tensor.cpu().half().numpy().tobytes())  # so that weights stored in half keep their identity
         described = replace(self.description, identity=digest.hexdigest()[:16]).to_metadata()
-        seen = {"seen": " ".join(sorted(self.seen))} if self.seen else {}
+        seen = {"seen": json.dumps(self.seen)} if self.seen else {}
         return described | {"blueprint": json.dumps(asdict(self.blueprint))} | seen
 
     def save(self, path: Path, half: bool = False) -> None:

@@ -15,6 +15,7 @@ from historical_recon.progress import usable_cores
 
 from .layouts import Listing, find_listings
 from .masks import mask_reader
+from .places import Place
 from .scene import BLOCK, BUILT, OPEN, Joiner, Scene, label_counts
 from .tile_files import TileFile, read_tile
 
@@ -96,14 +97,13 @@ def _join(listing: Listing, resolution_m: float, unplaced_m: float | None, label
                 raise InputError(f"The image '{path}' has no mask: add one, or export the tiles with footprints.")
             built, known = read_mask(mask, tile)
         # A tile that does not say where it lies is put in a row, far from the others.
-        place, (height, width) = tile.place, tile.valid.shape
-        top, left = (round(-place.north / place.pixel), round(place.west / place.pixel)) if place else (0, next_left)
+        place, (height, width), layers = tile.place, tile.valid.shape, [tile.bands, tile.valid, built, known]
+        top, left, layers = _on_common_grid(layers, place, resolution_m / factor) if place else (0, next_left, layers)
         next_left += -(-width // (BLOCK * factor)) * BLOCK * factor + UNPLACED_GAP * factor
         boxes.append(manifest.degrees if manifest else place.degrees(width, height) if place else ())
         if is_southern(boxes[0]):  # so that shadows fall towards the top
-            joiner.add(-top - len(tile.valid), left, tile.bands[::-1], tile.valid[::-1], built[::-1], known[::-1])
-        else:
-            joiner.add(top, left, tile.bands, tile.valid, built, known)
+            top, layers = -top - len(layers[0]), [layer[::-1] for layer in layers]
+        joiner.add(top, left, *layers)
     if not (blocks := joiner.blocks()):
         raise InputError(f"The tiles in '{listing.folder}' hold no data: check the image's nodata value.")
     crs = manifest.crs if manifest else first.place.crs if first.place else ""
@@ -112,6 +112,17 @@ def _join(listing: Listing, resolution_m: float, unplaced_m: float | None, label
     return Scene(
         listing.name, resolution_m, blocks, listing.credit, manifest, is_flair, bool(first.place), crs, degrees
     )
+
+
+def _on_common_grid(layers: list[np.ndarray], place: Place, pixel_m: float) -> tuple[int, int, list[np.ndarray]]:
+    """The top row, the left column and the layers. Millions of metres from the origin, pixels of nearly the same size
+    would put the same ground in other blocks, so a row or column is dropped or repeated here and there."""
+    corner, scale = (-place.north / pixel_m, place.west / pixel_m), place.pixel / pixel_m
+    for axis, start in enumerate(corner if not math.isclose(scale, 1) else ()):
+        length = layers[0].shape[axis]
+        centres = np.arange(round(start), round(start + length * scale)) + 0.5
+        layers = [layer.take(((centres - start) / scale).astype(int), axis, mode="clip") for layer in layers]
+    return round(corner[0]), round(corner[1]), layers
 
 
 def _read_image(path: Path) -> TileFile:

@@ -23,7 +23,7 @@ def mask_reader(listing: Listing) -> MaskReader:
     building = _building_value(listing) if flair is None else flair
 
     def read(path: Path, image: TileFile) -> tuple[Flags, Flags]:
-        mask = _read_mask(path)
+        mask = _read_mask(path) if flair is None else read_tile(path, is_mask=True)  # FLAIR's are in the first band
         _check_match(path, mask, image)
         values = mask.bands[..., 0]
         built = values == building
@@ -54,7 +54,9 @@ def _building_value(listing: Listing) -> int:
     """255, or 1 in a folder that has 1s. There 255 is unlabelled, unless the 1s seem to be an edit of a few masks."""
     held = {}
     for mask in filter(None, (mask for _, mask in listing.pairs)):
-        values, counts = np.unique(_read_mask(mask).bands, return_counts=True)
+        tile = _read_mask(mask)
+        stated = tile.valid | (tile.bands[..., 0] != BUILDING)  # 255 as the nodata value leaves no doubt
+        values, counts = np.unique(tile.bands[stated], return_counts=True)
         held[mask] = dict(zip(values.tolist(), counts.tolist(), strict=True))
         if strange := held[mask].keys() - KNOWN_VALUES:
             raise InputError(
@@ -62,7 +64,7 @@ def _building_value(listing: Listing) -> int:
                 "and 128 for unlabelled ground, and save it without smoothing, as PNG or TIFF."
             )
     ones, whites = ({mask: held[mask][value] for mask in held if value in held[mask]} for value in (1, BUILDING))
-    are_few = len(ones) < len(whites) or sum(ones.values()) < LEAST_ONES * sum(whites.values())
+    are_few = 2 * len(ones) < len(whites) or sum(ones.values()) < LEAST_ONES * sum(whites.values())
     if ones and whites and (are_few or not ones.keys() & whites.keys()):
         raise InputError(
             f"The mask '{min(ones)}' holds 1 and '{min(whites).name}' holds 255, which could be a building or "

@@ -45,7 +45,7 @@ def place_in_tags(page: tifffile.TiffPage) -> Place | None:
 
 
 def place_beside(path: Path) -> Place | None:
-    """By GDAL's `.aux.xml`, or else by a world file."""
+    """By GDAL's `.aux.xml`, or else by a world file and a `.prj`."""
     notes = path.with_name(f"{path.name}.aux.xml")
     stated = ElementTree.parse(notes).getroot() if notes.is_file() else ElementTree.Element("none")
     ending = path.suffix.lower()
@@ -58,7 +58,8 @@ def place_beside(path: Path) -> Place | None:
         terms = [x - across / 2, across, lean, y - down / 2, rise, down]  # it gives the first pixel's centre
     else:
         return None
-    wkt = stated.findtext("SRS")
+    projection = path.with_suffix(".prj")
+    wkt = stated.findtext("SRS") or (projection.read_text("utf-8-sig") if projection.is_file() else "")
     return _place(terms, *(_units_and_name(wkt) if wkt else (terms[1] > FINEST_M, "")))
 
 

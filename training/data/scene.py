@@ -20,6 +20,7 @@ BLOCK = 256
 OPEN, BUILT, UNKNOWN, NO_DATA = range(4)
 SAMPLE_PIXELS = 2**18
 Key = tuple[int, int]  # a block's row and column, counted from the CRS's origin
+Seen = dict[str, bool]  # by the name of a block's ground: whether it was trained on, or else held out
 Bytes = NDArray[np.uint8]  # rows, columns, and the image's bands with a last one of labels
 
 
@@ -77,6 +78,10 @@ def digest_of(scenes: Sequence[Scene]) -> str:
         for block in scene.blocks.values():
             digest.update(block.tobytes())
     return digest.hexdigest()
+
+
+def seen_by_either(one: Seen, other: Seen) -> Seen:
+    return {ground: one.get(ground, False) or other.get(ground, False) for ground in sorted(one | other)}
 
 
 def label_counts(block: Bytes) -> NDArray[np.int64]:

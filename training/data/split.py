@@ -1,7 +1,7 @@
 """Hold ground out for validation: whole blocks, and the same ones in every scene that shows them."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from historical_recon.errors import InputError
 
 from .loading import check_same_ground_same_crs
-from .scene import BUILT, NO_DATA, OPEN, Key, Scene, label_counts
+from .scene import BUILT, NO_DATA, OPEN, Key, Scene, Seen, label_counts
 
 Spot = tuple[Scene, Key]
 
@@ -24,8 +24,9 @@ class Split:
         return {"training": sum(len(scene.blocks) for scene in self.training), "validation": len(self.validation)}
 
     @property
-    def trained_ground(self) -> frozenset[str]:
-        return frozenset(scene.ground_of(key) for scene, key in spots_of(self.training, labelled=True))
+    def seen(self) -> Seen:
+        sides = ((self.validation, False), (spots_of(self.training, labelled=True), True))
+        return {scene.ground_of(key): trained_on for spots, trained_on in sides for scene, key in spots}
 
 
 def spots_of(scenes: Sequence[Scene], labelled: bool) -> list[Spot]:
@@ -34,10 +35,8 @@ def spots_of(scenes: Sequence[Scene], labelled: bool) -> list[Spot]:
     return [(scene, key) for scene in scenes for key, block in scene.blocks.items() if block[..., -1].min() <= most]
 
 
-def split_by_area(
-    scenes: Sequence[Scene], share: float, labelled: bool, seed: int, seen: Set[str] = frozenset()
-) -> Split:
-    """Ground that the starting weights have `seen` is held out only if no other has buildings."""
+def split_by_area(scenes: Sequence[Scene], share: float, labelled: bool, seed: int, seen: Seen | None = None) -> Split:
+    """Ground that the starting weights have `seen` stays on its side."""
     check_same_ground_same_crs(scenes)
     spots = spots_of(scenes, labelled)
     counts: dict[Key, np.ndarray] = defaultdict(lambda: np.zeros(NO_DATA + 1, int))
@@ -51,15 +50,20 @@ def split_by_area(
     # Even steps through the blocks, from the most built to the least, give both sides town and country.
     generator = np.random.default_rng(seed)
     keys = sorted(counts, key=lambda key: (-counts[key][BUILT], -counts[key][OPEN], generator.random()))
-    known = {key for scene, key in spots if scene.ground_of(key) in seen}
-    step, first = 1 / share, 1  # the most built block is left to learn from
-    if {key in known for key in keys if counts[key][BUILT]} == {True, False}:
-        step, first = max(1, step * (1 - len(known) / len(keys))), 0
-        keys = [key for key in keys if key not in known]
-    elif known:
-        print("The held-out ground may have been trained on before, which would flatter its figures.")
-    built_up = sum(bool(counts[key][BUILT]) for key in keys) or len(keys)
-    start = generator.uniform(first, max(1, min(step, built_up)))
-    held_out = {keys[int(index)] for index in np.arange(start, len(keys), step)}
+    known = {key: seen[ground] for scene, key in spots if seen and (ground := scene.ground_of(key)) in seen}
+    built = {key for key in keys if counts[key][BUILT]}
+    held_out, fresh = _still_to_split(keys, built, known)
+    # The most built block is left to learn from, and one with buildings must be held out.
+    latest = 1 / share if built & held_out else min(1 / share, len(built.intersection(fresh)) or len(fresh))
+    held_out |= {fresh[int(index)] for index in np.arange(generator.uniform(1, max(1, latest)), len(fresh), 1 / share)}
     kept = [replace(scene, blocks={k: v for k, v in scene.blocks.items() if k not in held_out}) for scene in scenes]
     return Split([scene for scene in kept if scene.blocks], [spot for spot in spots if spot[1] in held_out])
+
+
+def _still_to_split(keys: list[Key], built: set[Key], known: dict[Key, bool]) -> tuple[set[Key], list[Key]]:
+    """The blocks that were held out before, and the new ones. All are new if a side would otherwise lack buildings."""
+    held_out, fresh = {key for key in known if not known[key]}, [key for key in keys if key not in known]
+    if not known or (built - held_out and (built & held_out or len(built.intersection(fresh)) > 1)):
+        return held_out, fresh
+    print("The held-out ground may have been trained on before, which would flatter its figures.")
+    return set(), keys

@@ -50,6 +50,8 @@ def _read_tiff(path: Path, is_mask: bool) -> TileFile:
             return _seen_through(_as_shown(bands[..., :-1], page, path, is_mask), bands[..., -1], is_mask, place)
         nodata = page.tags.valueof("GDAL_NODATA")
         valid = np.ones(bands.shape[:2], bool) if nodata is None else (bands != float(nodata)).any(axis=2)
+        if not is_mask and (mask_band := next((other for other in file.pages if other.is_mask), None)):
+            valid &= mask_band.asarray() > 0
         return TileFile(_as_shown(bands, page, path, is_mask), valid, place)
 
 
@@ -79,6 +81,10 @@ def _read_picture(path: Path, is_mask: bool) -> TileFile:
         if stored.mode == "P":
             palette = np.array(stored.getpalette()).reshape(-1, 3)
             picture = stored if is_mask and _shows_classes(np.asarray(stored), palette) else stored.convert("RGBA")
+        elif stored.mode in ("L", "RGB") and stored.has_transparency_data and not is_mask:
+            picture = stored.convert(f"{stored.mode}A")
+        elif stored.mode == "CMYK":  # GDAL stores any four bands in this way
+            raise InputError(f"The tile '{path}' has four bands, as CMYK: save it as RGB or grey.")
         bands = np.atleast_3d(np.asarray(picture))
         if picture.mode in ("LA", "RGBA"):
             return _seen_through(bands[..., :-1], bands[..., -1], is_mask)

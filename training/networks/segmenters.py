@@ -4,6 +4,8 @@ import segmentation_models_pytorch as smp
 from segmentation_models_pytorch.decoders.unetplusplus.decoder import UnetPlusPlusDecoder
 from torch import Tensor, nn
 
+from historical_recon.errors import InputError
+
 from .blueprint import Blueprint
 from .encoders import make_encoder, refine
 from .parts import centred
@@ -82,7 +84,10 @@ class Peer(nn.Module):
     def __init__(self, blueprint: Blueprint, pretrained: bool) -> None:
         super().__init__()
         encoder = make_encoder(blueprint.encoder, 3, False, pretrained, needs_every_level=False)
-        whole = PEERS[blueprint.architecture](blueprint.encoder, encoder_weights=None)
+        try:
+            whole = PEERS[blueprint.architecture](blueprint.encoder, encoder_weights=None)
+        except ValueError as error:
+            raise InputError(f"'{blueprint.encoder}' does not suit {blueprint.architecture}: {error}.") from error
         whole.encoder.load_state_dict(encoder.state_dict())
         self.encoder, self.decoder, self.head = whole.encoder, whole.decoder, whole.segmentation_head
 
