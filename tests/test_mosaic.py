@@ -147,6 +147,23 @@ def test_inputs_of_other_depths_keep_their_own_scales(tmp_path, ground):
     assert np.abs(values[0] - np.tile(ground[:, :200], 4).astype(int)).max() <= 1
 
 
+def test_sheets_of_twelve_and_fourteen_bits_match(tmp_path):
+    grey = draw_sheet(make_town(1, 1200), STYLE, 1)[..., 1].astype(np.uint16)
+    values = mosaic([place(tmp_path / f"{at}.tif", grey * gain, at) for at, gain in ((0, 16), (600, 64))])[0][0]
+    assert np.abs(values - np.tile(grey, 2).astype(int)).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "white", "fill"),
+    [(np.uint16, 4095, 65535), (np.int16, 4095, -9999), (np.float32, 1, 255), (np.float32, 255, -3.4e38)],
+)
+def test_fill_that_the_file_does_not_declare(tmp_path, ground, kind, white, fill):
+    stored = (ground * (white / 255)).astype(kind)
+    stored[:, :200] = fill
+    values, valid, _, _ = mosaic([place(tmp_path / "a.tif", stored)])
+    assert valid.sum() == ground[:, 200:].size and np.abs(values[0] - ground.astype(int))[valid].max() <= 1
+
+
 def test_a_tie_of_crss_does_not_depend_on_names(tmp_path, ground):
     projected = place(tmp_path / "m.tif", ground)
     for name in ("a.tif", "z.tif"):

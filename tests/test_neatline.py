@@ -87,10 +87,16 @@ def test_vignetted_corners_are_kept(area):
 
 @pytest.mark.parametrize("dimming", [2, 4, 8])
 def test_a_dim_picture_loses_its_border_and_no_ground(area, dimming):
-    texture = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(SIDE, SIDE)), (0, 0), 3)
-    picture = np.pad(np.full((SIDE - 120,) * 2, 150), 60, constant_values=70) + 4 * texture / texture.std()
+    texture = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(SIDE, SIDE)), (0, 0), 1)
+    picture = np.pad(np.full((SIDE - 120,) * 2, 150), 60, constant_values=70) + 3 * texture / texture.std()
     assert area((picture / dimming).astype(np.uint8)) is None  # a square of fields in a wood
     kept = ring_mask(area(with_film_border(picture.astype(np.uint8), 40) // dimming), (SIDE + 80,) * 2)
+    assert kept.sum() == kept[40:-40, 40:-40].sum() > 0.97 * SIDE**2
+
+
+def test_a_fogged_border_of_a_dim_frame(area):
+    frame = with_film_border(sheet("black_and_white")[..., 0], 40)
+    kept = ring_mask(area((33 + frame / 3).astype(np.uint8)), (SIDE + 80,) * 2)
     assert kept.sum() == kept[40:-40, 40:-40].sum() > 0.97 * SIDE**2
 
 

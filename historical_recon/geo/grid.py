@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Flags, Floats, Integers
+from .date_line import beside
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Grid:
         return np.asarray(self.origin + np.einsum("ij,...j->...i", self.matrix, pixels))
 
     def to_pixels(self, points: Floats) -> Floats:
-        return self.pixel_steps(points - self.origin)
+        return self.pixel_steps(beside(self.centre[0], points, self.crs) - self.origin)
 
     def pixel_steps(self, steps: Floats) -> Floats:
         return np.asarray(np.einsum("ij,...j->...i", np.linalg.inv(self.matrix), steps))

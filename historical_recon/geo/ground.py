@@ -6,6 +6,7 @@ from osgeo import osr
 from ..arrays import Floats, Integers
 from ..errors import InputError
 from .crs import Reprojector, apply_transformation, epsg_wkt, spatial_reference, transformation_between
+from .date_line import nearest_to
 from .gdal_errors import gdal_errors
 from .grid import Grid
 from .lines import Lines
@@ -83,7 +84,7 @@ def multiply(matrices: Floats, vectors: Floats) -> Floats:
 
 def edge_lengths(lines: Lines, crs: str) -> Floats:
     """Each edge's length in metres."""
-    steps = lines.steps()
+    steps = nearest_to(0, lines.steps(), crs)
     centres, cell = cells_of(lines.points[lines.edges] + steps / 2, crs, LENGTH_CELL_M, np.zeros(2))
     return np.hypot(*multiply(ground_matrices(centres, crs)[cell], steps).T)
 

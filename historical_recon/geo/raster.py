@@ -251,20 +251,25 @@ class Raster:
         if self._palette is not None:
             colours = self._palette.take(stored[0].astype(np.intp), axis=1, mode="clip")
             return Pixels(colours[:3], valid & (colours[3] > 0))
-        if self._white == 255:
+        if self.brightness and self.brightness.fills:
+            valid &= ~np.isin(stored, self.brightness.fills).all(axis=0)
+        if not self.brightness and self._white == 255:
             return Pixels(np.where(valid, stored, 0).astype(np.float32), valid)
-        return Pixels((np.where(valid, stored, 0) * (255 / self._white)).astype(np.float32).clip(max=255), valid)
+        return Pixels((np.where(valid, stored, 0) * (255 / self._white)).clip(0, 255).astype(np.float32), valid)
 
-    def brightness(self) -> Brightness:
+    @cached_property
+    def brightness(self) -> Brightness | None:
+        """Of a picture of more than 8 bits."""
+        if self._bands[0].DataType == gdal.GDT_Byte or self._palette is not None:
+            return None
         stored, masks = self._stored_overview(WHITE_PROBE_PIXELS)
         return Brightness.of(stored[:, self._validity(stored, masks)])
 
     @cached_property
     def _white(self) -> float:
-        band = self._bands[0]
-        if band.DataType == gdal.GDT_Byte:
-            return float(2 ** int(band.GetMetadataItem("NBITS", "IMAGE_STRUCTURE") or 8) - 1)
-        return self.source.white or self.brightness().white
+        if self.brightness:
+            return self.source.white or self.brightness.white
+        return float(2 ** int(self._bands[0].GetMetadataItem("NBITS", "IMAGE_STRUCTURE") or 8) - 1)
 
 
 class Scan(Raster):

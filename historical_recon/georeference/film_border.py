@@ -21,7 +21,8 @@ LEAST_AREA, LEAST_SQUARENESS, LEAST_PIECE = 0.4, 0.85, 0.01
 def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
     cv2 = require("cv2")
     side = np.sqrt(valid.sum())
-    grey = cv2.convertScaleAbs(grey, alpha=max(1, DIMMEST_HIGHLIGHTS / max(1, np.quantile(grey[valid], 0.99))))
+    gain = max(1, DIMMEST_HIGHLIGHTS / max(1, np.quantile(grey[valid], 0.99)))
+    grey, black = cv2.convertScaleAbs(grey, alpha=gain), BLACK * gain
 
     def shrunk(mask: Grey, share: float) -> Grey:
         kernel = np.ones((2 * max(1, round(share * side)) + 1,) * 2, np.uint8)
@@ -29,11 +30,12 @@ def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
 
     shown = valid.view(np.uint8)
     rim = shown > shrunk(shown, 0)
-    if (grey[rim] < BLACK).mean() < LEAST_DARK_RIM:
+    if (grey[rim] < black).mean() < LEAST_DARK_RIM:
         return None
     flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) <= BORDER_TOLERANCE / 2
-    border = grey[(shown > shrunk(shown, LETTERING)) & flat & (grey < BLACK)]  # dark ground has texture
-    if len(border) < side:
+    border = grey[(shown > shrunk(shown, LETTERING)) & flat & (grey < black)]  # dark ground has texture
+    # A fogged border is dark only before it is brightened, so it must be flat all along.
+    if len(border) < side or ((grey < BLACK) | (flat & (grey < black)))[rim].mean() < LEAST_DARK_RIM:
         return None
     light = (valid & ~_unexposed(grey, rim, border)).view(np.uint8)
     letter = np.ones((round(LETTERING * side) | 1,) * 2, np.uint8)

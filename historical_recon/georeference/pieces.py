@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from osgeo import gdal
 
 from ..arrays import Flags, Floats, Integers
 from ..errors import InputError
 from ..geo.crs import Reprojector
+from ..geo.date_line import in_one_piece
 from ..geo.grid import Grid, densify
 from ..geo.ground import pixel_metres
 from ..geo.polygons import ring_mask
 from ..geo.raster import Raster, RasterSource
-from ..geo.white import shared_whites
-from ..progress import Progress, map_in_threads
+from ..geo.white import Brightness, shared_whites
+from ..progress import Progress
 from ..setup.packages import require
 from .neatline import find_map_area
 
@@ -38,6 +38,7 @@ class Piece:
     sketch: NDArray[np.float32]  # bands first
     shown: Flags  # of the sketch
     depth: NDArray[np.float32]  # metres from each pixel of the sketch to the edge of what is shown
+    brightness: Brightness | None
 
     @property
     def paperiness(self) -> float:
@@ -60,12 +61,21 @@ def are_maps(pieces: Sequence[Piece]) -> bool:
     return bool(np.mean([piece.paperiness for piece in pieces]) >= LEAST_PAPERINESS)
 
 
-def on_shared_scales(sources: Sequence[RasterSource], progress: Progress) -> list[RasterSource]:
-    """Those of more than 8 bits are told their white."""
-    wide = [source for source in sources if Raster(source).layout.data_type != gdal.GDT_Byte]
-    whites = shared_whites(map_in_threads(lambda source, _: Raster(source).brightness(), wide, progress))
-    told = {source: replace(source, white=white) for source, white in zip(wide, whites, strict=True)}
-    return [told.get(source, source) for source in sources]
+def on_shared_scales(pieces: Sequence[Piece]) -> list[Piece]:
+    """For photographs, whose own highlights do not tell their white as a sheet's paper does."""
+    wide = {piece: piece.brightness for piece in pieces if piece.brightness}
+    rescaled = {
+        piece: replace(piece, source=replace(piece.source, white=white), sketch=piece.sketch * (own.white / white))
+        for (piece, own), white in zip(wide.items(), shared_whites(list(wide.values())), strict=True)
+    }
+    return [rescaled.get(piece, piece) for piece in pieces]
+
+
+def on_one_side(pieces: Sequence[Piece], crs: str) -> list[Piece]:
+    """Of 180°, if their outlines lie on both."""
+    outlines = in_one_piece(np.concatenate([piece.outline for piece in pieces]), crs)
+    parts = np.split(outlines, np.cumsum([len(piece.outline) for piece in pieces])[:-1])
+    return [replace(piece, outline=outline) for piece, outline in zip(pieces, parts, strict=True)]
 
 
 def read_piece(source: RasterSource, cut: bool, crs: str, reprojector: Reprojector, progress: Progress) -> Piece:
@@ -83,7 +93,7 @@ def read_piece(source: RasterSource, cut: bool, crs: str, reprojector: Reproject
         raise InputError(f"'{source.path}' holds no data: check its nodata value, or leave it out.")
     depth = cv2.distanceTransform(np.pad(shown, 1).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
     metres = (depth - 1).clip(0) * np.float32(pixel_metres(grid) / scale.max())
-    return Piece(source, grid, area, outline, overview.values, shown, metres)
+    return Piece(source, grid, area, outline, overview.values, shown, metres, raster.brightness)
 
 
 def overlaps_of(

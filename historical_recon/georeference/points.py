@@ -11,6 +11,7 @@ import numpy as np
 from ..arrays import Flags, Floats, Integers
 from ..errors import InputError
 from ..geo.crs import Reprojector, epsg_wkt, spatial_reference
+from ..geo.date_line import in_one_piece
 from ..geo.ground import ground_matrices
 
 MOST_ROWS_NAMED = 12
@@ -77,9 +78,7 @@ class ControlPoints:
                 f"In '{self.name}', {named_rows(self.rows[lost])} cannot be placed in "
                 f"'{spatial_reference(crs).GetName()}': check the coordinates and both CRSs."
             )
-        if spatial_reference(crs).IsGeographic() and np.ptp(ground[:, 0] % 360) < np.ptp(ground[:, 0]) - 180:
-            ground = np.column_stack([ground[:, 0] % 360, ground[:, 1]])  # the sheet crosses the date line
-        return replace(self, ground=ground, crs=crs)
+        return replace(self, ground=in_one_piece(ground, crs), crs=crs)
 
 
 def named_rows(rows: Iterable[int]) -> str:

@@ -29,7 +29,12 @@ def locate(points: ControlPoints, scan: Scan, units: str = "auto") -> ControlPoi
     grid, scan_name = scan.grid, PurePath(scan.source.path).name
     readings = _readings(points, scan)
     if units != "auto" and points.dialect != Dialect.PIXELS:
-        readings = {name: pixels for name, pixels in readings.items() if name == units}
+        if units not in readings:
+            raise InputError(
+                f"The positions in '{points.name}' cannot be '{units}' on '{scan_name}': set SOURCE_UNITS to auto, or "
+                f"to {' or '.join(readings)}."
+            )
+        readings = {units: readings[units]}
     fitting = {name: pixels for name, pixels in readings.items() if _is_on(grid, pixels)}
     if not fitting:
         (left, low), (right, high) = points.source.min(axis=0), points.source.max(axis=0)

@@ -18,5 +18,5 @@ class PhotographInput:
     def open(self, beside: Path, feedback: Feedback, progress: Progress) -> Iterator[Photograph]:
         with open_photograph(self.source, self._cut_border, beside, progress) as photograph:
             if photograph.border is not None:
-                feedback.info(f"A dark film border is left out of '{photograph.name}' (CUT_BORDER).")
+                feedback.info(f"The dark film border of '{photograph.name}' is not taken for ground (CUT_BORDER).")
             yield photograph

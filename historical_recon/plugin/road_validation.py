@@ -85,7 +85,7 @@ class RoadValidation:
         validation = Validation(segments, verdicts, references, design, self._percentile, built_up, self._thresholds)
         validation.others = self._other_verdicts(layer, validation.is_sample, feedback.stage(0.3, 0.4))
         validation.warnings += joined.warnings if joined else []
-        if sheets and not any(len(segments.lines.near(*sheet.box())[0]) for sheet in sheets):
+        if sheets and not any(len(sheet.near(segments.lines)[0]) for sheet in sheets):
             raise InputError(f"No road of '{segments.name}' lies on the MAPS: choose the sheets that it was scored on.")
         figures = validation.figures(feedback.stage(0.4, 0.6))
         figures["worst_errors"] = _worst_errors(validation, layer)

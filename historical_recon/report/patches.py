@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Integers
 from ..geo.crs import Reprojector
+from ..geo.date_line import beside
 from ..geo.grid import Grid
 from ..geo.lines import stations_along
 from ..geo.overlay import resampler_onto
@@ -60,7 +61,8 @@ class Patches:
         grid = Grid(pixels, pixels, tuple(terms.ravel().tolist()), self.segments.crs)
         for sheet in sorted(self.sheets, key=lambda sheet: sheet.name != self.verdicts.sheet[segment]):
             low, high = sheet.box()
-            if ((low <= grid.centre) & (grid.centre <= high)).all():
+            centre = beside((low[0] + high[0]) / 2, grid.centre, grid.crs)
+            if ((low <= centre) & (centre <= high)).all():
                 raster = Raster(sheet.source)
                 resampler = resampler_onto(grid, raster.grid, self.reprojector, "average", "cubic")
                 if tile := resampler.render(raster, grid.window, raster.read_bytes):

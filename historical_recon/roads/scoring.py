@@ -11,6 +11,7 @@ from ..arrays import Flags, Floats, Integers, Texts, mean_by
 from ..errors import InputError
 from ..geo.areas import Area
 from ..geo.crs import Reprojector
+from ..geo.date_line import beside
 from ..geo.ground import ground_lengths
 from ..geo.lines import Lines
 from ..geo.polygons import Polygon, map_polygons
@@ -180,8 +181,9 @@ def _check_usable(roads: Roads, lengths: Floats) -> None:
 
 
 def _on_sheet(lines: Lines, crs: str, sheet: Sheet, reprojector: Reprojector) -> tuple[Integers, Lines]:
-    numbers, near = lines.near(*sheet.box())
-    return numbers, near.with_points(reprojector.move(near.points, crs, sheet.grid.crs))
+    numbers, near = sheet.near(lines)
+    moved = reprojector.move(near.points, crs, sheet.grid.crs)
+    return numbers, near.with_points(beside(sheet.grid.centre[0], moved, sheet.grid.crs))
 
 
 def _centrality(lines: Lines, sheet: Sheet) -> Floats:

@@ -9,10 +9,12 @@ from pathlib import PurePath
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Integers
 from ..errors import InputError
 from ..geo.crs import Reprojector
+from ..geo.date_line import beside, in_one_piece
 from ..geo.grid import Grid, Window
+from ..geo.lines import Lines
 from ..geo.raster import Raster, RasterSource
 from ..progress import Progress
 
@@ -27,12 +29,19 @@ class Sheet:
     source: RasterSource
     grid: Grid
     lattice: Floats  # points spread over the sheet, in the roads' CRS
+    roads_crs: str
 
     def box(self) -> tuple[Floats, Floats]:
         """Corners in the roads' CRS, with a margin that takes in the sheet's edge. NaN if it has no place there."""
-        low, high = np.fmin.reduce(self.lattice), np.fmax.reduce(self.lattice)
+        lattice = in_one_piece(self.lattice, self.roads_crs)
+        low, high = np.fmin.reduce(lattice), np.fmax.reduce(lattice)
         margin = (high - low) / LATTICE
         return low - margin, high + margin
+
+    def near(self, lines: Lines) -> tuple[Integers, Lines]:
+        """The roads that may lie on it, and their numbers."""
+        low, high = self.box()
+        return lines.with_points(beside((low[0] + high[0]) / 2, lines.points, self.roads_crs)).near(low, high)
 
 
 def unique_names(paths: Sequence[str]) -> list[str]:
@@ -57,7 +66,8 @@ def open_sheets(sources: Sequence[RasterSource], crs: str, reprojector: Reprojec
         raster = Raster(source)
         refuse_holed(raster)
         grid = raster.grid
-        sheets.append(Sheet(name, source, grid, reprojector.move(grid.to_map(grid.lattice(LATTICE)), grid.crs, crs)))
+        lattice = reprojector.move(grid.to_map(grid.lattice(LATTICE)), grid.crs, crs)
+        sheets.append(Sheet(name, source, grid, lattice, crs))
     return sorted(sheets, key=lambda sheet: sheet.name)
 
 

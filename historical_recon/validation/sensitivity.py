@@ -126,7 +126,7 @@ def _subset(roads: Roads, sheets: Sequence[Sheet], most: int) -> tuple[Sequence[
     """Whole sheets while they fit, since clusters are found by sheet, and then a sample of the roads on them."""
     near = np.zeros((len(sheets), roads.lines.count), bool)
     for on_sheet, sheet in zip(near, sheets, strict=True):
-        on_sheet[roads.lines.near(*sheet.box())[0]] = True
+        on_sheet[sheet.near(roads.lines)[0]] = True
     near &= ~roads.left_out
     if near.any(axis=0).sum() <= most:
         return sheets, np.ones(roads.lines.count, bool), False
