@@ -1,5 +1,6 @@
 """Array types, and helpers for rows that come in runs of unequal length."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,13 @@ def expand(counts: Integers) -> tuple[Integers, Integers]:
     """For runs of these lengths, each element's run and its place in that run."""
     run = np.repeat(np.arange(len(counts)), counts)
     return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
+
+
+def tiers_by(values: Floats, is_gap: Callable[[Floats, Floats], Flags]) -> Integers:
+    """Each value's tier, from 0 for the largest. `is_gap` says of sorted neighbours, lower first, whether they part."""
+    ordered = np.sort(values)
+    above_a_gap = ordered[1:][is_gap(ordered[:-1], ordered[1:])]
+    return np.asarray((values[:, None] < above_a_gap).sum(axis=1))
 
 
 def mean_by(group: Integers, values: Floats | Flags, size: int, weights: Floats | None = None) -> Floats:

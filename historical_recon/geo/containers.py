@@ -24,7 +24,7 @@ def feature_counts(path: Path) -> dict[str, int]:
 
 
 def files_behind(path: str) -> list[str]:
-    """All that a dataset is read from, itself first: a VRT's sources, and theirs."""
+    """A VRT's sources, and theirs. Other files have none."""
     files, seen = [path], {os.path.realpath(path)}
     with gdal_errors(InputError, f"'{path}' cannot be opened", "check the files that it refers to"):
         for file in files:
@@ -33,7 +33,7 @@ def files_behind(path: str) -> list[str]:
                 new = {real: name for name in named if (real := os.path.realpath(name)) not in seen}
                 files += new.values()
                 seen |= new.keys()
-    return files
+    return files[1:]
 
 
 def readable_features(path: Path) -> int:

@@ -67,7 +67,7 @@ class ValueRaster(Raster):
 
 def descriptions_behind(path: str) -> list[str]:
     """What a raster says of its making, and what the sources of a VRT say of theirs."""
-    rasters = [path, *filter(gdal.IdentifyDriver, files_behind(path)[1:])]  # not sidecars or raw bands
+    rasters = [path, *filter(gdal.IdentifyDriver, files_behind(path))]  # not sidecars or raw bands
     with gdal_errors(InputError, f"'{path}' cannot be opened", "check the files that it refers to"):
         return [gdal.Open(raster).GetMetadataItem("TIFFTAG_IMAGEDESCRIPTION") or "" for raster in rasters]
 

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import tiers_by
+
 LEVELS = (1, 255, 1023, 4095, 16383, 32767, 65535)
 OVERSHOOT = 1.25  # of cubic resampling
 BRIGHT, BELOW_GLINTS = 0.9, 0.999  # quantiles
@@ -47,7 +49,5 @@ def _fills(values: NDArray[Any]) -> tuple[float, ...]:
 def shared_whites(rasters: Sequence[Brightness]) -> list[float]:
     """One white for all the rasters that seem to be on one scale, so that equal values stay equal."""
     bright, whites = np.array([(raster.bright, raster.white) for raster in rasters]).reshape(-1, 2).T
-    ordered = np.sort(bright)
-    above_a_gap = ordered[1:][ordered[1:] > OTHER_SCALE * ordered[:-1]]
-    scales = (bright[:, None] >= above_a_gap).sum(axis=1)
+    scales = tiers_by(bright, lambda dimmer, brighter: brighter > OTHER_SCALE * dimmer)
     return [float(whites[scales == scale].max()) for scale in scales]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Flags, Floats, Integers
+from ..arrays import Flags, Floats, Integers, tiers_by
 from ..errors import InputError
 from ..geo.crs import Reprojector
 from ..geo.date_line import in_one_piece
@@ -117,9 +117,7 @@ def overlaps_of(
 def tiers_of(pieces: Sequence[Piece]) -> Integers:
     """Each piece's tier, from 0 for the coarsest. Pieces of about one pixel size share a tier."""
     sizes = np.array([pixel_metres(piece.grid) for piece in pieces])
-    ordered = np.sort(sizes)
-    above_a_gap = ordered[1:][ordered[1:] >= CLEARLY_SHARPER * ordered[:-1]]
-    return np.asarray((sizes[:, None] < above_a_gap).sum(axis=1))
+    return tiers_by(sizes, lambda finer, coarser: coarser >= CLEARLY_SHARPER * finer)
 
 
 def hidden_pieces(pieces: Sequence[Piece], reprojector: Reprojector) -> Iterator[Piece]:

@@ -51,13 +51,13 @@ def locate(points: ControlPoints, scan: Scan, units: str = "auto") -> ControlPoi
             "to be in other units, such as those of a placed copy: choose the raster that they were made on, "
             "or state the units as SOURCE_UNITS."
         )
-    first, *others = (spread or fitting).values()
+    likely = spread or fitting
+    first, *others = likely.values()
     if any(np.abs(other - first).max() > SAME_PIXEL for other in others):
+        hint = TURNED if "viewer" in likely else ""
         raise InputError(
             f"The scan positions in '{points.name}' fit '{scan_name}' in more than one way "
-            f"({', '.join(spread or fitting)}), and the file does not say which is meant: choose one as SOURCE_UNITS."
-            + TURNED
-            * ("viewer" in (spread or fitting))
+            f"({', '.join(likely)}), and the file does not say which is meant: choose one as SOURCE_UNITS.{hint}"
         )
     return replace(points, source=first, dialect=Dialect.PIXELS, image_size=None)
 

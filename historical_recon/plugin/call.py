@@ -73,9 +73,7 @@ class Call:
         value = getattr(value, "source", None) if isinstance(getattr(value, "source", None), QgsProperty) else value
         layer = self.algorithm.parameterAsVectorLayer({name: value}, name, self.context)
         origin = origin_of(layer) if layer else Origin(source.sourceName())
-        self._inputs.append((name, origin))
-        if origin.path.lower().endswith(".vrt"):
-            self._parts += [Origin(Path(file).name, file) for file in files_behind(origin.path)]
+        self._note_input(name, origin, origin.path)
         return VectorInput(source, origin.label)
 
     def lines(self, name: str) -> VectorInput:
@@ -193,10 +191,12 @@ class Call:
 
     def _take_raster(self, name: str, layer: QgsMapLayer) -> RasterSource:
         source = raster_source(layer)
-        self._inputs.append((name, origin_of(layer)))
-        if source.path.lower().endswith(".vrt"):
-            self._parts += [Origin(Path(file).name, file) for file in files_behind(source.path)]
+        self._note_input(name, origin_of(layer), source.path)
         return source
+
+    def _note_input(self, name: str, origin: Origin, path: str) -> None:
+        self._inputs.append((name, origin))
+        self._parts += [Origin(Path(file).name, file) for file in files_behind(path)]
 
     def optional_destination(self, name: str) -> Destination | None:
         return self.destination(name) if self.given(name) else None

@@ -42,15 +42,18 @@ def load_scenes(sources: Sources, labelled: bool, for_testing: bool = False) -> 
     resolution_m = sources.resolution_m or (stated[0] if stated else USUAL_RESOLUTION_M)
     with ThreadPoolExecutor(usable_cores()) as pool:
         scenes = list(pool.map(lambda listing: _join(listing, resolution_m, sources.unplaced_m, labelled), listings))
-    counts = np.sum([label_counts(block) for scene in scenes for block in scene.blocks.values()], axis=0)
-    if labelled and not counts[BUILT]:
+    if labelled and not _holds(scenes, BUILT):
         raise InputError(f"No mask in '{listings[0].folder}' marks a building: check the footprints and their CRS.")
-    if labelled and not counts[OPEN]:
+    if labelled and not _holds(scenes, OPEN):
         raise InputError(f"No mask in '{listings[0].folder}' marks open ground: give it the value 0, which is black.")
     for scene in scenes if not labelled else ():
         if not scene.tone.has_colour:
             raise InputError(f"The tiles of '{scene.name}' are grey: a colorizer needs colour images.")
     return scenes
+
+
+def _holds(scenes: Sequence[Scene], label: int) -> bool:
+    return any(label_counts(block)[label] for scene in scenes for block in scene.blocks.values())
 
 
 def check_same_ground_same_crs(scenes: Sequence[Scene]) -> None:
