@@ -18,10 +18,10 @@ from .masks import mask_reader
 from .places import Place
 from .scene import BLOCK, BUILT, OPEN, Joiner, Scene, label_counts
 from .tile_files import TileFile, read_tile
+from .unplaced import Corner, Landmarks, lay_out
 
 USUAL_RESOLUTION_M = 1.0
 RESOLUTION_TOLERANCE = 0.02
-UNPLACED_GAP = 4 * BLOCK
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,15 @@ class Sources:
     departments: Sequence[str] = ()
     resolution_m: float | None = None  # if none, that of the first exported folder, or 1 m
     unplaced_m: float | None = None  # the pixels of tiles that do not state them; if none, the resolution
+
+
+@dataclass(frozen=True)
+class _Folder:
+    listing: Listing
+    kind: str  # of its first tile, which all must share
+    is_placed: bool
+    crs: str
+    factor: int  # its pixels along one of the scene's
 
 
 def load_scenes(sources: Sources, labelled: bool, for_testing: bool = False) -> list[Scene]:
@@ -41,7 +50,9 @@ def load_scenes(sources: Sources, labelled: bool, for_testing: bool = False) -> 
     stated = [listing.manifest.resolution_m for listing in listings if listing.manifest]
     resolution_m = sources.resolution_m or (stated[0] if stated else USUAL_RESOLUTION_M)
     with ThreadPoolExecutor(usable_cores()) as pool:
-        scenes = list(pool.map(lambda listing: _join(listing, resolution_m, sources.unplaced_m, labelled), listings))
+        folders = list(pool.map(lambda listing: _examined(listing, resolution_m, sources.unplaced_m), listings))
+        corners = _corners_of_unplaced(folders, pool)
+        scenes = list(pool.map(lambda folder: _join(folder, corners, resolution_m, labelled), folders))
     if labelled and not _holds(scenes, BUILT):
         raise InputError(f"No mask in '{listings[0].folder}' marks a building: check the footprints and their CRS.")
     if labelled and not _holds(scenes, OPEN):
@@ -70,28 +81,49 @@ def check_same_ground_same_crs(scenes: Sequence[Scene]) -> None:
             )
 
 
-def _join(listing: Listing, resolution_m: float, unplaced_m: float | None, labelled: bool) -> Scene:
-    read_mask = mask_reader(listing) if labelled else None
-    first = _read_image(listing.pairs[0][0])
-    if first.place and not first.place.in_metres and not listing.manifest:
+def _examined(listing: Listing, resolution_m: float, unplaced_m: float | None) -> _Folder:
+    first, manifest = _read_image(listing.pairs[0][0]), listing.manifest
+    if manifest:
+        pixel_m, crs = manifest.resolution_m, manifest.crs
+    elif not first.place:
+        pixel_m, crs = unplaced_m or resolution_m, ""
+    elif first.place.in_metres:
+        pixel_m, crs = first.place.pixel, first.place.crs
+    else:
         raise InputError(
             f"The tiles in '{listing.folder}' are in degrees, feet or Web Mercator, and not in metres on the ground: "
             "make them with 'Export training tiles'."
         )
-    manifest, own_m = listing.manifest, first.place.pixel if first.place else unplaced_m or resolution_m
-    pixel_m = manifest.resolution_m if manifest else own_m
     factor = max(1, round(resolution_m / pixel_m))
     if not math.isclose(factor * pixel_m, resolution_m, rel_tol=RESOLUTION_TOLERANCE):
         raise InputError(
             f"The tiles in '{listing.folder}' have pixels of {pixel_m:g} m, which cannot be joined to "
             f"{resolution_m:g} m: export them at {resolution_m:g} m with 'Export training tiles'."
         )
-    joiner, next_left, boxes = Joiner(factor), 0, []
+    return _Folder(listing, _kind(first), bool(first.place), crs, factor)
+
+
+def _corners_of_unplaced(folders: Sequence[_Folder], pool: ThreadPoolExecutor) -> dict[Path, Corner]:
+    """All folders at once, as their tiles may be cut from one image."""
+    corners: dict[Path, Corner] = {}
+    unplaced = [folder for folder in folders if not folder.is_placed]
+    for factor in {folder.factor for folder in unplaced}:
+        alike = [folder.listing for folder in unplaced if folder.factor == factor]
+        owners = {path: number for number, listing in enumerate(alike) for path, _ in listing.pairs}
+        tiles = list(pool.map(lambda path: Landmarks.of(_read_image(path).bands), owners))
+        corners.update(zip(owners, lay_out(tiles, list(owners.values()), BLOCK * factor), strict=True))
+    return corners
+
+
+def _join(folder: _Folder, corners: dict[Path, Corner], resolution_m: float, labelled: bool) -> Scene:
+    listing, manifest = folder.listing, folder.listing.manifest
+    read_mask = mask_reader(listing) if labelled else None
+    joiner, boxes = Joiner(folder.factor), []
     for path, mask in listing.pairs:
         tile = _read_image(path)
-        if _kind(tile) != _kind(first):
+        if _kind(tile) != folder.kind:
             raise InputError(
-                f"The tile '{path}' is {_kind(tile)}, and '{listing.pairs[0][0].name}' is {_kind(first)}: "
+                f"The tile '{path}' is {_kind(tile)}, and '{listing.pairs[0][0].name}' is {folder.kind}: "
                 "put them in separate folders."
             )
         built = known = np.zeros_like(tile.valid)
@@ -99,21 +131,21 @@ def _join(listing: Listing, resolution_m: float, unplaced_m: float | None, label
             if mask is None:
                 raise InputError(f"The image '{path}' has no mask: add one, or export the tiles with footprints.")
             built, known = read_mask(mask, tile)
-        # A tile that does not say where it lies is put in a row, far from the others.
         place, (height, width), layers = tile.place, tile.valid.shape, [tile.bands, tile.valid, built, known]
-        top, left, layers = _on_common_grid(layers, place, resolution_m / factor) if place else (0, next_left, layers)
-        next_left += -(-width // (BLOCK * factor)) * BLOCK * factor + UNPLACED_GAP * factor
+        if place:
+            top, left, layers = _on_common_grid(layers, place, resolution_m / folder.factor)
+        else:
+            top, left = corners[path]
         boxes.append(manifest.degrees if manifest else place.degrees(width, height) if place else ())
         if is_southern(boxes[0]):  # so that shadows fall towards the top
             top, layers = -top - len(layers[0]), [layer[::-1] for layer in layers]
         joiner.add(top, left, *layers)
     if not (blocks := joiner.blocks()):
         raise InputError(f"The tiles in '{listing.folder}' hold no data: check the image's nodata value.")
-    crs = manifest.crs if manifest else first.place.crs if first.place else ""
     degrees = (*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:]) if all(boxes) else ()
     is_flair = listing.flair_building is not None
     return Scene(
-        listing.name, resolution_m, blocks, listing.credit, manifest, is_flair, bool(first.place), crs, degrees
+        listing.name, resolution_m, blocks, listing.credit, manifest, is_flair, folder.is_placed, folder.crs, degrees
     )
 
 

@@ -1,0 +1,100 @@
+"""Lay out tiles that do not say where they lie. Those that overlap are joined, so that no ground is held twice."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from historical_recon.arrays import Integers
+
+from .scene import Bytes
+
+MARGIN = 5  # a landmark and its signature depend on no pixel further away
+PATTERN = [(row, column) for row in (-3, -1, 1, 3) for column in (-3, -1, 1, 3)]
+LEAST_VOTES = 2
+LEAST_SHARED, LEAST_SHARE = 5, 0.25  # of the landmarks in an overlap; by chance, about 0.01 coincide
+GAP_BLOCKS = 4
+Corner = tuple[int, int]  # top and left
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """A tile's bright spots, which JPEG and changes of tone mostly leave in place."""
+
+    shape: tuple[int, ...]
+    spots: NDArray[np.int32]  # row and column
+    signatures: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, bands: Bytes) -> Landmarks:
+        grey = cv2.GaussianBlur(bands.sum(axis=2, dtype=np.float32), (5, 5), 0)
+        others = np.ones((5, 5), np.uint8)
+        others[2, 2] = 0
+        is_peak = grey > cv2.dilate(grey, others)
+        spots = np.argwhere(is_peak[MARGIN:-MARGIN, MARGIN:-MARGIN]).astype(np.int32) + MARGIN
+        around = np.array([grey[spots[:, 0] + row, spots[:, 1] + column] for row, column in PATTERN])
+        bits = np.concatenate([around > np.roll(around, step, axis=0) for step in (1, 4, 7)])
+        return cls(grey.shape, spots, 2 ** np.arange(len(bits)) @ bits)
+
+    def agrees_with(self, other: Landmarks, corner: Integers) -> bool:
+        """With the other's corner there. A logo or a black edge that both bear is too little."""
+        low, high = np.maximum(corner, 0) + MARGIN, np.minimum(corner + other.shape, self.shape) - MARGIN
+        mine, theirs = (
+            spots[((spots >= low) & (spots < high)).all(axis=1)] @ [self.shape[1], 1]
+            for spots in (self.spots, other.spots + corner)
+        )
+        shared = len(np.intersect1d(mine, theirs, assume_unique=True))
+        return shared >= max(LEAST_SHARED, LEAST_SHARE * max(len(mine), len(theirs)))
+
+
+def lay_out(tiles: Sequence[Landmarks], folders: Sequence[int], block: int) -> list[Corner]:
+    """Each tile's corner. The groups of each folder stand in a row, far apart, and start on whole blocks."""
+    corners: dict[int, Corner] = {}
+    next_left: dict[int, int] = defaultdict(int)
+    for group in _groups(tiles):
+        its_folders = {folders[tile] for tile in group}
+        left = max(next_left[folder] for folder in its_folders) - min(at[1] for at in group.values()) // block * block
+        corners |= {tile: (int(at[0]), int(left + at[1])) for tile, at in group.items()}
+        right = max(corners[tile][1] + tiles[tile].shape[1] for tile in group)
+        next_left |= dict.fromkeys(its_folders, (-(-right // block) + GAP_BLOCKS) * block)
+    return [corners[tile] for tile in range(len(tiles))]
+
+
+def _groups(tiles: Sequence[Landmarks]) -> Iterator[dict[int, Integers]]:
+    """Tiles that are linked by overlaps, each with its corner from that of the first."""
+    neighbours, grouped = _likely_neighbours(tiles), set()
+    for first in range(len(tiles)):
+        if first in grouped:
+            continue
+        group, waiting = {first: np.zeros(2, int)}, [first]
+        grouped.add(first)
+        for tile in waiting:
+            for other, corner in neighbours[tile]:
+                if other not in grouped and tiles[tile].agrees_with(tiles[other], corner):
+                    group[other] = group[tile] + corner
+                    grouped.add(other)
+                    waiting.append(other)
+        yield group
+
+
+def _likely_neighbours(tiles: Sequence[Landmarks]) -> dict[int, list[tuple[int, Integers]]]:
+    """For each tile, the others and their corners that equal signatures vote for."""
+    signatures = np.concatenate([tile.signatures for tile in tiles])
+    spots = np.concatenate([tile.spots for tile in tiles])
+    owners = np.repeat(np.arange(len(tiles), dtype=np.int32), [len(tile.spots) for tile in tiles])
+    order = signatures.argsort(kind="stable")
+    # Each is paired with the next of its kind alone: that links them all, and a common one costs no more.
+    pairs = np.flatnonzero((np.diff(signatures[order]) == 0) & (np.diff(owners[order]) != 0))
+    one, other = order[pairs], order[pairs + 1]
+    ballots = np.column_stack([owners[one], owners[other], spots[one] - spots[other]])
+    links, votes = np.unique(ballots, axis=0, return_counts=True)
+    neighbours = defaultdict(list)
+    for link in links[votes >= LEAST_VOTES]:
+        neighbours[int(link[0])].append((int(link[1]), link[2:]))
+        neighbours[int(link[1])].append((int(link[0]), -link[2:]))
+    return neighbours
