@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from qgis.core import QgsFeature, QgsGeometry, QgsPointXY, QgsVectorLayer
 
 from historical_recon.geo.crs import Reprojector, epsg_wkt
 from synthetic.scans import save_scan
@@ -52,3 +53,37 @@ def test_a_mosaic_keeps_both_sides(tmp_path, paper, east, settings):
     places = np.array([[179.995, NORTH - 0.005], [-179.995, NORTH - 0.005]])
     columns, rows = grid.to_pixels(Reprojector().move(places, epsg_wkt(4326), grid.crs)).astype(int).T
     assert grid.width < 450 and valid.mean() > 0.9 and valid[rows, columns].all()
+
+
+# West, north, east and south, in pixels. 180° is at 200, where maps of the world cut a building in two.
+HOUSES = [(40, 40, 60, 60), (190, 100, 200, 120), (200, 100, 210, 120), (300, 150, 320, 170)]
+
+
+def houses_mask(path, code, houses=HOUSES):
+    mask = np.zeros((200, 400), np.uint8)
+    for west, north, east, south in houses:
+        mask[north:south, west:east] = 1
+    corner, inner = Reprojector().move(np.array([[WEST, NORTH], [180, NORTH - 0.01]]), epsg_wkt(4326), epsg_wkt(code))
+    across, down = (inner - corner) / 200
+    return str(save_scan(path, mask, (corner[0], across, 0, corner[1], 0, down), epsg_wkt(code)))
+
+
+def footprints(code):
+    layer = QgsVectorLayer(f"Polygon?crs=EPSG:{code}", "houses", "memory")
+    for west, north, east, south in HOUSES:
+        degrees = np.array([(west, north), (east, north), (east, south), (west, south)]) * [STEP, -STEP] + [WEST, NORTH]
+        ring = Reprojector().move(degrees.round(8) - [360 * (west >= 200), 0], epsg_wkt(4326), epsg_wkt(code))
+        feature = QgsFeature()
+        feature.setGeometry(QgsGeometry.fromPolygonXY([[QgsPointXY(*point) for point in ring]]))
+        layer.dataProvider().addFeature(feature)
+    return layer
+
+
+@pytest.mark.parametrize(("raster", "vector"), [(4326, 4326), (4326, 3460), (3857, 4326), (4326, 3857)])
+def test_footprints_count_on_both_sides(tmp_path, raster, vector):
+    today, houses = houses_mask(tmp_path / "1990.tif", raster), footprints(vector)
+    errors = read_raster(run("validatebuildings", INPUT=today, REFERENCE=houses).results["OUTPUT"])[0]
+    assert np.bincount(errors.ravel()).tolist() == [80_000 - 1200, 1200]
+    masks = [houses_mask(tmp_path / "1950.tif", raster, HOUSES[:3]), today]
+    dated = run("datebuildings", INPUTS=masks, FOOTPRINTS=houses, DATED="TEMPORARY_OUTPUT").features("DATED")
+    assert [house["first_year"] for house in dated] == [1950, 1950, 1950, 1990]

@@ -9,7 +9,7 @@ from .crs import spatial_reference
 
 
 @cache
-def _world_width(crs: str) -> float:
+def world_width(crs: str) -> float:
     """0 for a CRS with no such jump."""
     reference = spatial_reference(crs)
     if reference.IsGeographic():
@@ -19,7 +19,7 @@ def _world_width(crs: str) -> float:
 
 def nearest_to(x: float, points: Floats, crs: str) -> Floats:
     """The same places, by the way round the world that is nearest to `x`."""
-    width = _world_width(crs)
+    width = world_width(crs)
     if not width or not (np.abs(points[..., 0] - x) > width / 2).any():
         return points
     return np.asarray(points - np.round((points[..., :1] - x) / width) * [width, 0])
@@ -27,10 +27,10 @@ def nearest_to(x: float, points: Floats, crs: str) -> Floats:
 
 def beside(x: float, points: Floats, crs: str) -> Floats:
     """The same, where `x` is near enough to 180° for that to matter."""
-    return nearest_to(x, points, crs) if crs and abs(x) > _world_width(crs) / 4 else points
+    return nearest_to(x, points, crs) if crs and abs(x) > world_width(crs) / 4 else points
 
 
 def in_one_piece(points: Floats, crs: str) -> Floats:
     """Places on both sides of 180°, with the eastern ones counted on past it."""
-    width, x = _world_width(crs), points[:, 0]
+    width, x = world_width(crs), points[:, 0]
     return nearest_to(width / 2, points, crs) if width and np.ptp(x % width) < np.ptp(x) - width / 2 else points

@@ -13,7 +13,7 @@ from ..geo.wkb import read_lines
 from ..progress import Progress, Stage
 from .feedback import reporting
 from .inputs import VectorInput, wkt_of
-from .polygons import fit_to_reproject, neighbourhood
+from .polygons import Neighbourhood
 from .road_layer import straight_wkb
 
 
@@ -24,13 +24,14 @@ def read_outlines(
     features, crs = source.read(Stage(progress, 0, 0.5)), wkt_of(source.crs)
     if not features:
         raise InputError(f"'{source.name}' has no polygons: check the layer, its filter and its selection.")
-    near, reprojected = neighbourhood(outline_in(grid, crs, reprojector)), not same_crs(crs, grid.crs)
+    near = Neighbourhood(outline_in(grid, crs, reprojector), crs)
+    must_fit = near.is_past_180 or not same_crs(crs, grid.crs)
     shapes, areas = [], []
     for feature in reporting(features, len(features), Stage(progress, 0.5, 1)):
         geometry = feature.geometry()
         areas.append(max(geometry.area(), 0))
-        if reprojected and not geometry.isEmpty():
-            geometry = fit_to_reproject(geometry, near)
+        if must_fit and not geometry.isEmpty():
+            geometry = near.fit(geometry)
         shapes.append(straight_wkb(geometry, Qgis.GeometryType.Polygon))
     rings = read_lines(shapes)
     if not len(corners := rings.points[rings.firsts]):

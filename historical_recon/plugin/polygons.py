@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 from qgis.core import (
     Qgis,
@@ -16,6 +18,7 @@ from qgis.core import (
 from ..arrays import Floats
 from ..errors import InputError
 from ..geo.crs import Reprojector
+from ..geo.date_line import beside, in_one_piece, world_width
 from ..geo.grid import Grid
 from ..geo.polygons import Polygon, map_polygons
 from ..geo.shapes import Shapes
@@ -26,27 +29,38 @@ from .inputs import VectorInput, wkt_of
 STEPS_ACROSS = 100  # a long straight side is a curve in another CRS
 
 
-def neighbourhood(places: Floats) -> QgsRectangle:
-    return QgsRectangle(*np.fmin.reduce(places).tolist(), *np.fmax.reduce(places).tolist()).scaled(1.5)
+class Neighbourhood:
+    """A box around some places, in a layer's CRS. It may reach past 180°."""
 
+    def __init__(self, places: Floats, crs: str) -> None:
+        places, world = in_one_piece(places, crs), world_width(crs)
+        self._box = box = QgsRectangle(*np.fmin.reduce(places).tolist(), *np.fmax.reduce(places).tolist()).scaled(1.5)
+        self.is_past_180 = box.width() < world / 2 < max(-box.xMinimum(), box.xMaximum())
+        self._once_round = math.copysign(world, box.center().x())
+        self.to_search = QgsRectangle(-world, box.yMinimum(), world, box.yMaximum()) if self.is_past_180 else box
 
-def fit_to_reproject(geometry: QgsGeometry, near: QgsRectangle) -> QgsGeometry:
-    """With short, straight sides, and cut to `near`, as the whole world has no place in most CRSs."""
-    geometry.convertToStraightSegment()
-    if not near.contains(geometry.boundingBox()):
-        geometry = geometry.clipped(near)
-    step = near.width() / STEPS_ACROSS
-    return geometry.densifyByDistance(step) if geometry.length() > step else geometry
+    def fit(self, geometry: QgsGeometry) -> QgsGeometry:
+        """With short, straight sides, and cut to the box, as the whole world has no place in most CRSs."""
+        geometry.convertToStraightSegment()
+        if self.is_past_180:
+            beyond = QgsGeometry(geometry)
+            beyond.translate(self._once_round, 0)
+            parts = [side.clipped(self._box) for side in (geometry, beyond)]
+            geometry = QgsGeometry.collectGeometry([part for part in parts if not part.isEmpty()])
+        elif not self._box.contains(geometry.boundingBox()):
+            geometry = geometry.clipped(self._box)
+        step = self._box.width() / STEPS_ACROSS
+        return geometry.densifyByDistance(step) if geometry.length() > step else geometry
 
 
 def read_polygons(
     source: VectorInput, around: Floats, crs: str, reprojector: Reprojector, progress: Progress
 ) -> list[Polygon]:
     """In `crs`, and cut to the neighbourhood of the points `around`."""
-    near = neighbourhood(reprojector.move(around, crs, wkt_of(source.crs)))
+    near = Neighbourhood(reprojector.move(around, crs, wkt_of(source.crs)), wkt_of(source.crs))
     polygons = []
     for feature in source.read(progress):
-        geometry = fit_to_reproject(feature.geometry(), near)
+        geometry = near.fit(feature.geometry())
         if geometry.area() > 0:
             geometry.convertGeometryCollectionToSubclass(Qgis.GeometryType.Polygon)
             geometry.convertToMultiType()
@@ -71,21 +85,24 @@ class PolygonInput:
 
     def over(self, grid: Grid, raster_name: str, progress: Progress) -> Shapes:
         """Those that may lie on the grid, in its CRS."""
-        source = self._source
-        around = neighbourhood(Reprojector().move(grid.to_map(grid.outline(8)), grid.crs, wkt_of(source.crs)))
+        source, crs, outline = self._source, wkt_of(self._source.crs), grid.to_map(grid.outline(8))
+        near = Neighbourhood(Reprojector().move(outline, grid.crs, crs), crs)
+        is_past_180 = Neighbourhood(outline, grid.crs).is_past_180
         to_grid = QgsCoordinateTransform(source.crs, QgsCoordinateReferenceSystem.fromWkt(grid.crs), self._operations)
         wkbs, boxes = [], []
-        for feature in source.stream(progress, around) if around.isFinite() else ():
+        for feature in source.stream(progress, near.to_search) if near.to_search.isFinite() else ():
             geometry = feature.geometry()
-            if to_grid.isShortCircuited():
+            if to_grid.isShortCircuited() and not is_past_180:
                 geometry.convertToStraightSegment()
             else:
-                geometry = fit_to_reproject(geometry, around)
+                geometry = near.fit(geometry)
             try:
                 geometry.transform(to_grid)
             except QgsCsException:
                 continue  # so it is far from the grid
             if not geometry.isEmpty():
+                if is_past_180:
+                    _move_beside(grid, geometry)
                 box = geometry.boundingBox()
                 wkbs.append(bytes(geometry.asWkb()))
                 boxes.append((box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()))
@@ -95,3 +112,9 @@ class PolygonInput:
                 f"No polygon of '{self.name}' lies on '{raster_name}': check its CRS, its filter and its selection."
             )
         return shapes
+
+
+def _move_beside(grid: Grid, geometry: QgsGeometry) -> None:
+    points = np.array([(vertex.x(), vertex.y()) for vertex in geometry.vertices()])
+    for number, (x, y) in enumerate(beside(grid.centre[0], points, grid.crs).tolist()):
+        geometry.moveVertex(x, y, number)
