@@ -201,3 +201,8 @@ def test_an_input_behind_two_virtual_rasters_is_kept(tmp_path, ground):
 def test_an_unplaced_input_is_named(tmp_path, ground):
     inputs = [place(tmp_path / "a.tif", ground), str(save_scan(tmp_path / "raw.tif", ground))]
     assert "raw.tif' is not georeferenced" in refusal("mosaic", INPUTS=inputs)
+
+
+def test_a_crs_with_heights_snaps_to_one_without(tmp_path, ground):
+    frame = str(save_scan(tmp_path / "a.tif", ground, (700_000, 1, 0, 6_600_000, 0, -1), epsg_wkt(5698)))
+    assert (mosaic([frame], SNAP_TO=frame, TARGET_CRS="EPSG:2154")[0][0] == ground).all()

@@ -144,6 +144,16 @@ def test_a_jpeg_that_viewers_turn(tmp_path, orientation):
     with pytest.raises(InputError, match="EXIF"):
         located(tmp_path, scan, stored)
 
+    notes = annotation(size=(2 * viewed.shape[1], 2 * viewed.shape[0]))
+    for feature, pixel in zip(notes["body"]["features"], seen, strict=False):
+        feature["properties"]["resourceCoords"] = list(2 * pixel)
+    (tmp_path / "a.json").write_text(json.dumps(notes))
+    points, opened = read_point_file(tmp_path / "a.json", "a.jpg"), Scan(RasterSource(str(scan)))
+    assert locate(points, opened, "auto" if orientation > 4 else "viewer").source[:4] == pytest.approx(stored + 0.5)
+    if orientation <= 4:
+        with pytest.raises(InputError, match="EXIF"):
+            locate(points, opened)
+
 
 def test_arcgis_inches(tmp_path):
     with gdal.Open(str(save_scan(tmp_path / "sheet.tif", np.zeros((300, 400), np.uint8))), gdal.GA_Update) as file:

@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import tifffile
+from imagecodecs import jpeg8_encode
 from PIL import Image
 from pyproj import CRS, Transformer
 
 from historical_recon.errors import InputError
 from training.data.scene import NO_DATA
 from training.data.split import split_by_area
+from training.data.tile_files import read_tile
 
 from .helpers import NORTH, WEST, command, refusal, save_geotiff, save_tiles
 from .test_data import MANIFEST, TRUTH, scenes_of, whole
@@ -206,6 +208,21 @@ def test_own_tiles_of_the_same_ground_in_two_crss(tmp_path):
     assert split_by_area(scenes_of(tmp_path), 0.25, True, 0).validation
     save_in(tmp_path / "b", 32631, 2.402, 48.8)
     assert "in different CRSs" in refusal("segmenter", tmp_path, "--out", tmp_path / "run")
+
+
+def test_a_crs_with_heights_is_the_same_ground(tmp_path):
+    for name, crs in (("a", "EPSG:2154"), ("b", "EPSG:5698")):
+        replace(MANIFEST, crs=crs).write(save_tiles(tmp_path / name))
+    assert len(split_by_area(scenes_of(tmp_path), 0.25, True, 0).validation) % 2 == 0
+
+
+def test_a_tiff_with_a_jpeg_for_each_band(tmp_path):
+    path = tmp_path / "a.tif"
+    # As GDAL writes them: with no JFIF header.
+    strips = (bytes(jpeg8_encode(band, 95)) for band in np.moveaxis(TRUTH.image, 2, 0).copy())
+    layout = {"shape": (3, 512, 512), "dtype": "uint8", "rowsperstrip": 512, "planarconfig": "separate"}
+    tifffile.imwrite(path, (jpeg[:2] + jpeg[20:] for jpeg in strips), photometric="rgb", compression="jpeg", **layout)
+    assert np.abs(read_tile(path).bands - TRUTH.image.astype(int)).mean() < 3
 
 
 def test_own_southern_tiles_are_mirrored_as_exported_ones_are(tmp_path):

@@ -43,7 +43,13 @@ def epsg_wkt(code: int) -> str:
 
 
 def same_crs(first: str, second: str) -> bool:
-    return first == second or bool(spatial_reference(first).IsSame(spatial_reference(second)))
+    """Heights apart."""
+    if first == second:
+        return True
+    one, other = spatial_reference(first), spatial_reference(second)
+    for reference in (one, other):
+        reference.StripVertical()
+    return bool(one.IsSame(other))
 
 
 def transformation_between(

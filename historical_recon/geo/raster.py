@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -36,7 +36,7 @@ class RasterSource:
     crs: str | None = None
     nodata: tuple[ValueRanges, ...] | None = None  # per band
     open_options: tuple[str, ...] = ()
-    white: float | None = None  # where it shares its scale with other rasters
+    brightness: Brightness | None = None  # once it is known: finding it reads the whole raster
 
 
 @dataclass(frozen=True, eq=False)
@@ -262,13 +262,20 @@ class Raster:
         """Of a picture of more than 8 bits."""
         if self._bands[0].DataType == gdal.GDT_Byte or self._palette is not None:
             return None
+        if self.source.brightness:
+            return self.source.brightness
         stored, masks = self._stored_overview(WHITE_PROBE_PIXELS)
         return Brightness.of(stored[:, self._validity(stored, masks)])
+
+    @property
+    def probed_source(self) -> RasterSource:
+        """For opening the picture again."""
+        return replace(self.source, brightness=self.brightness)
 
     @cached_property
     def _white(self) -> float:
         if self.brightness:
-            return self.source.white or self.brightness.white
+            return self.brightness.white
         return float(2 ** int(self._bands[0].GetMetadataItem("NBITS", "IMAGE_STRUCTURE") or 8) - 1)
 
 

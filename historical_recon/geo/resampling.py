@@ -154,4 +154,4 @@ def in_tiles(raster: Raster, beside: Path, progress: Progress) -> Iterator[Raste
 
     with staged(beside) as copy:
         write_geotiff(copy, raster.grid, raster.layout, strips(), compressed=False)
-        yield RasterSource(str(copy), raster.grid.crs or None, white=raster.source.white)
+        yield RasterSource(str(copy), raster.grid.crs or None, brightness=raster.source.brightness)

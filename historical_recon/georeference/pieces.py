@@ -16,7 +16,7 @@ from ..geo.grid import Grid, densify
 from ..geo.ground import pixel_metres
 from ..geo.polygons import ring_mask
 from ..geo.raster import Raster, RasterSource
-from ..geo.white import Brightness, shared_whites
+from ..geo.white import shared_whites
 from ..progress import Progress
 from ..setup.packages import require
 from .neatline import find_map_area
@@ -38,7 +38,6 @@ class Piece:
     sketch: NDArray[np.float32]  # bands first
     shown: Flags  # of the sketch
     depth: NDArray[np.float32]  # metres from each pixel of the sketch to the edge of what is shown
-    brightness: Brightness | None
 
     @property
     def paperiness(self) -> float:
@@ -63,9 +62,13 @@ def are_maps(pieces: Sequence[Piece]) -> bool:
 
 def on_shared_scales(pieces: Sequence[Piece]) -> list[Piece]:
     """For photographs, whose own highlights do not tell their white as a sheet's paper does."""
-    wide = {piece: piece.brightness for piece in pieces if piece.brightness}
+    wide = {piece: piece.source.brightness for piece in pieces if piece.source.brightness}
     rescaled = {
-        piece: replace(piece, source=replace(piece.source, white=white), sketch=piece.sketch * (own.white / white))
+        piece: replace(
+            piece,
+            source=replace(piece.source, brightness=replace(own, white=white)),
+            sketch=piece.sketch * (own.white / white),
+        )
         for (piece, own), white in zip(wide.items(), shared_whites(list(wide.values())), strict=True)
     }
     return [rescaled.get(piece, piece) for piece in pieces]
@@ -93,7 +96,7 @@ def read_piece(source: RasterSource, cut: bool, crs: str, reprojector: Reproject
         raise InputError(f"'{source.path}' holds no data: check its nodata value, or leave it out.")
     depth = cv2.distanceTransform(np.pad(shown, 1).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
     metres = (depth - 1).clip(0) * np.float32(pixel_metres(grid) / scale.max())
-    return Piece(source, grid, area, outline, overview.values, shown, metres, raster.brightness)
+    return Piece(raster.probed_source, grid, area, outline, overview.values, shown, metres)
 
 
 def overlaps_of(

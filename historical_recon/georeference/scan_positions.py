@@ -15,7 +15,7 @@ UNITS = ("auto", "pixels", "map", "map_unrotated", "inches", "viewer")
 OVERHANG = 0.02  # a torn corner's point may lie a little off the scan
 LEAST_SHARE_ON_SCAN = 0.75  # so that a mistyped point is a blunder, and no riddle
 LEAST_SPREAD = 0.03
-SAME_PIXEL = 0.25
+SAME_PIXEL, SAME_SHAPE = 0.25, 0.01
 # By EXIF orientation: whether a photo viewer reverses the columns and the rows, and then whether it swaps them.
 VIEWS = {2: (1, 0, 0), 3: (1, 1, 0), 4: (0, 1, 0), 5: (0, 0, 1), 6: (0, 1, 1), 7: (1, 1, 1), 8: (1, 0, 1)}
 TURNED = (
@@ -28,7 +28,7 @@ def locate(points: ControlPoints, scan: Scan, units: str = "auto") -> ControlPoi
     """The points with `source` as pixel positions."""
     grid, scan_name = scan.grid, PurePath(scan.source.path).name
     readings = _readings(points, scan)
-    if units != "auto" and points.dialect != Dialect.PIXELS:
+    if units != "auto" and (points.dialect != Dialect.PIXELS or len(readings) > 1):
         if units not in readings:
             raise InputError(
                 f"The positions in '{points.name}' cannot be '{units}' on '{scan_name}': set SOURCE_UNITS to auto, or "
@@ -65,14 +65,13 @@ def locate(points: ControlPoints, scan: Scan, units: str = "auto") -> ControlPoi
 def _readings(points: ControlPoints, scan: Scan) -> dict[str, Floats]:
     source, grid = points.source, scan.grid
     if points.dialect == Dialect.PIXELS:
-        return {"pixels": source * _download_scale(points, grid)}
+        return _on_download(points, points.image_size, scan) if points.image_size else {"pixels": source}
     upward = np.sign(source[:, 1]).sum() <= 0
     readings: dict[str, Floats] = {}
     if upward or points.dialect == Dialect.TABLE or not scan.has_geotransform:
         readings["pixels"] = source * [1, -1 if upward else 1]
     if points.dialect == Dialect.TABLE and not upward and (view := VIEWS.get(scan.exif_orientation())):
-        unswapped = source[:, ::-1] if view[2] else source
-        readings["viewer"] = np.where(view[:2], grid.size - unswapped, unswapped)
+        readings["viewer"] = _as_stored(source, view, grid)
     if scan.has_geotransform:
         readings["map"] = grid.to_pixels(source)
         if grid.is_rotated and points.dialect == Dialect.QGIS and grid.matrix.diagonal().all():
@@ -82,15 +81,25 @@ def _readings(points: ControlPoints, scan: Scan) -> dict[str, Floats]:
     return readings
 
 
-def _download_scale(points: ControlPoints, grid: Grid) -> Floats:
-    """An IIIF server hands out an image at any size."""
-    scale = grid.size / (points.image_size or grid.size)
-    if points.image_size and abs(scale[0] / scale[1] - 1) > 0.01:
+def _as_stored(viewed: Floats, view: tuple[int, int, int], grid: Grid) -> Floats:
+    unswapped = viewed[:, ::-1] if view[2] else viewed
+    return np.where(view[:2], grid.size - unswapped, unswapped)
+
+
+def _on_download(points: ControlPoints, size: tuple[float, float], scan: Scan) -> dict[str, Floats]:
+    """An IIIF server hands out an image at any size, and some turn it by its EXIF tag."""
+    grid, readings = scan.grid, {}
+    for name, view in (("pixels", (0, 0, 0)), ("viewer", VIEWS.get(scan.exif_orientation()))):
+        if view:
+            scale = (grid.size[::-1] if view[2] else grid.size) / size
+            if abs(scale[0] / scale[1] - 1) <= SAME_SHAPE:
+                readings[name] = _as_stored(points.source * scale, view, grid)
+    if not readings:
         raise InputError(
-            f"The points of '{points.name}' were placed on an image of {points.image_size[0]:.0f} by "
-            f"{points.image_size[1]:.0f} px, and the scan has {grid.width} by {grid.height}: use the whole image."
+            f"The points of '{points.name}' were placed on an image of {size[0]:.0f} by {size[1]:.0f} px, "
+            f"and the scan has {grid.width} by {grid.height}: use the whole image."
         )
-    return scale
+    return readings
 
 
 def _is_on(grid: Grid, pixels: Floats) -> bool:

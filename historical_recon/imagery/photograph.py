@@ -38,8 +38,8 @@ class Photograph:
     """Its methods may be called from several threads."""
 
     def __init__(self, source: RasterSource, name: str, rasters: ThreadRasters) -> None:
-        self._source, self._rasters, self.name = source, rasters, name
         raster = rasters[source]
+        self._source, self._rasters, self.name = raster.probed_source, rasters, name
         self.grid, self.band_count = raster.grid, raster.band_count
         self.border: Floats | None = None  # its inner edge, in pixels
         self.tone = Tone.of(np.zeros((1, 0), np.float32))  # until it is surveyed

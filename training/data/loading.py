@@ -15,7 +15,7 @@ from historical_recon.progress import usable_cores
 
 from .layouts import Listing, find_listings
 from .masks import mask_reader
-from .places import Place
+from .places import Place, same_on_the_ground
 from .scene import BLOCK, BUILT, OPEN, Joiner, Scene, label_counts
 from .tile_files import TileFile, read_tile
 from .unplaced import Corner, Landmarks, lay_out
@@ -70,11 +70,10 @@ def _holds(scenes: Sequence[Scene], label: int) -> bool:
 def check_same_ground_same_crs(scenes: Sequence[Scene]) -> None:
     """Held-out ground is known by its coordinates."""
     for one, other in combinations([scene for scene in scenes if scene.degrees], 2):
-        if one.crs == other.crs and one.is_placed and other.is_placed:
-            continue
         low, high = np.maximum(one.degrees[:2], other.degrees[:2]), np.minimum(one.degrees[2:], other.degrees[2:])
-        if (low < high).all():
-            how = "in different CRSs" if one.crs != other.crs else "in tiles that have lost their georeferencing"
+        is_placed = one.is_placed and other.is_placed
+        if (low < high).all() and not (is_placed and same_on_the_ground(one.crs, other.crs)):
+            how = "in different CRSs" if is_placed else "in tiles that have lost their georeferencing"
             raise InputError(
                 f"'{one.name}' and '{other.name}' show the same ground {how}, so validation ground would "
                 "leak into training: bring both images to one CRS, and export them again."

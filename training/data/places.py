@@ -77,6 +77,15 @@ def _units_and_name(wkt: str) -> tuple[bool, str]:
     return crs.axis_info[0].unit_name == "metre" and code != WEB_MERCATOR, f"EPSG:{code}" if code else wkt
 
 
+def same_on_the_ground(one: str, other: str) -> bool:
+    """Of two CRSs. IGN's files often add one for heights."""
+    if one == other or not (one and other):
+        return one == other
+    from pyproj import CRS
+
+    return bool(CRS(one).to_2d().equals(CRS(other).to_2d(), ignore_axis_order=True))
+
+
 @cache
 def _to_degrees(name: str) -> Any:
     from pyproj import CRS, Transformer

@@ -41,6 +41,8 @@ def read_tile(path: Path, is_mask: bool = False) -> TileFile:
 def _read_tiff(path: Path, is_mask: bool) -> TileFile:
     with tifffile.TiffFile(path) as file:
         page = file.pages[0]
+        if page.photometric == tifffile.PHOTOMETRIC.RGB and page.axes[0] == "S":
+            page.photometric = tifffile.PHOTOMETRIC.MINISBLACK  # or tifffile decodes each band's JPEG as RGB, and fails
         bands, place = np.atleast_3d(page.asarray()), place_in_tags(page)
         if page.axes[0] == "S":
             bands = bands.transpose(1, 2, 0)
