@@ -68,11 +68,14 @@ def houses_mask(path, code, houses=HOUSES):
     return str(save_scan(path, mask, (corner[0], across, 0, corner[1], 0, down), epsg_wkt(code)))
 
 
-def footprints(code):
+def footprints(code, houses=HOUSES):
     layer = QgsVectorLayer(f"Polygon?crs=EPSG:{code}", "houses", "memory")
-    for west, north, east, south in HOUSES:
+    for west, north, east, south in houses:
         degrees = np.array([(west, north), (east, north), (east, south), (west, south)]) * [STEP, -STEP] + [WEST, NORTH]
-        ring = Reprojector().move(degrees.round(8) - [360 * (west >= 200), 0], epsg_wkt(4326), epsg_wkt(code))
+        degrees = degrees.round(8)
+        ring = Reprojector().move(
+            degrees - np.outer((degrees[:, 0] > 180) | (west >= 200), [360, 0]), epsg_wkt(4326), epsg_wkt(code)
+        )
         feature = QgsFeature()
         feature.setGeometry(QgsGeometry.fromPolygonXY([[QgsPointXY(*point) for point in ring]]))
         layer.dataProvider().addFeature(feature)
@@ -87,3 +90,16 @@ def test_footprints_count_on_both_sides(tmp_path, raster, vector):
     masks = [houses_mask(tmp_path / "1950.tif", raster, HOUSES[:3]), today]
     dated = run("datebuildings", INPUTS=masks, FOOTPRINTS=houses, DATED="TEMPORARY_OUTPUT").features("DATED")
     assert [house["first_year"] for house in dated] == [1950, 1950, 1950, 1990]
+
+
+@pytest.mark.parametrize("code", [4326, 3857])
+def test_a_ring_whose_sides_jump_across_180(tmp_path, code):
+    whole = [(190, 100, 210, 120)]
+    masks, house = (
+        [houses_mask(tmp_path / f"{year}.tif", code, whole) for year in (1950, 1990)],
+        footprints(code, whole),
+    )
+    errors = read_raster(run("validatebuildings", INPUT=masks[0], REFERENCE=house).results["OUTPUT"])[0]
+    assert np.bincount(errors.ravel()).tolist() == [80_000 - 400, 400]
+    dated = run("datebuildings", INPUTS=masks, FOOTPRINTS=house, DATED="TEMPORARY_OUTPUT").features("DATED")
+    assert dated[0]["first_year"] == 1950

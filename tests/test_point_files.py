@@ -57,6 +57,10 @@ SAME_POINTS = {
     "link table.csv": table("Link,X Source,Y Source,X Map,Y Map,Residual", "{n},{u},-{v},{x},{y},0"),
     "allmaps.json": json.dumps(annotation()),
     "larger original.json": json.dumps(annotation(size=(1600, 1200), key="pixelCoords")),
+    "first form.json": json.dumps(
+        annotation(size=(800, 600), key="pixelCoords")
+        | {"target": {"source": "sheet.jpg", "selector": {"value": '<svg width="800" height="600"><polygon/></svg>'}}}
+    ),
     "atlas.json": json.dumps({"items": [annotation("other.jpg", (9, 9)), annotation()]}),
 }
 

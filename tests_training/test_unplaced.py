@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from synthetic.aerial import make_aerial
-from training.data.scene import NO_DATA
-from training.data.split import split_by_area
+from training.data.scene import NO_DATA, Joiner
+from training.data.split import split_by_area, spots_of
 
 from .test_data import TRUTH, scenes_of
 
@@ -58,3 +58,32 @@ def test_a_logo_and_padding_join_nothing(tmp_path):
         save(tmp_path, f"{seed}.png", aerial.image, aerial.built)
     save(tmp_path, "blank.png", np.full((8, 8, 3), 90, np.uint8), np.zeros((8, 8), bool))
     assert list(scenes_of(tmp_path)[0].blocks) == [(0, 5 * number) for number in range(5)]
+
+
+@pytest.mark.parametrize("mode", ["constant", "reflect"])
+def test_the_padding_of_each_tile_stays_off_its_neighbours(tmp_path, mode):
+    for row, column in product((0, 156, 312), repeat=2):
+        image, built = (layer[row : row + 200, column : column + 200] for layer in (TRUTH.image, TRUTH.built))
+        save(
+            tmp_path, f"{row}_{column}.png", np.pad(image, [(12, 12), (12, 12), (0, 0)], mode), np.pad(built, 12, mode)
+        )
+    assert np.array_equal(scenes_of(tmp_path)[0].read(12, 12, 512), np.dstack([TRUTH.image, TRUTH.built]))
+
+
+def test_hundreds_of_tiles_on_one_place():
+    joiner, everywhere = Joiner(1), np.ones((8, 8), bool)
+    for _ in range(300):
+        joiner.add(0, 0, np.full((8, 8, 1), 250, np.uint8), everywhere, everywhere, everywhere)
+    assert (joiner.blocks()[0, 0][:8, :8] == [250, 1]).all()
+
+
+def test_weights_know_their_ground_when_the_blocks_move(tmp_path):
+    starts = (0, 104, 208, 312)
+    seen = split_by_area(scenes_of(sliced(tmp_path / "all", starts, starts)), 0.2, True, 0).seen
+    part = scenes_of(sliced(tmp_path / "part", (30, 130, 230), (50, 150, 250), side=260))
+    spots = [
+        (scene, key) for scene, key in spots_of(part, True) if (scene.blocks[key][..., -1] != NO_DATA).mean() > 0.3
+    ]
+    assert spots and all(seen.keys() & scene.names_of(key) for scene, key in spots)
+    save(tmp_path / "other", "a.png", make_aerial(7).image, make_aerial(7).built)
+    assert not any(seen.keys() & scene.names_of(key) for scene, key in spots_of(scenes_of(tmp_path / "other"), True))

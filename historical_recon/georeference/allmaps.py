@@ -12,6 +12,7 @@ from ..geo.crs import epsg_wkt
 from .point_tables import image_stem, several_maps
 from .points import WEB_MERCATOR, WGS84, ControlPoints
 
+SVG_SIDE = re.compile(r'\s(width|height)="([\d.]+)"')
 IMAGE_REQUEST = re.compile(r"/(full/[^/]+/\d+/\w+\.\w+|info\.json)$")
 
 
@@ -42,6 +43,14 @@ def _image_stem(annotation: dict[str, Any]) -> str:
     return image_stem(_image_name(annotation))
 
 
+def _image_size(target: dict[str, Any]) -> tuple[float, float] | None:
+    """The first form states it in the mask's SVG alone."""
+    stated = target.get("source")
+    if not isinstance(stated, dict) or "width" not in stated:
+        stated = dict(SVG_SIDE.findall(target.get("selector", {}).get("value", "").partition(">")[0]))
+    return (float(stated["width"]), float(stated["height"])) if stated else None
+
+
 def _points(name: str, annotation: dict[str, Any]) -> ControlPoints:
     features = annotation["body"]["features"]
     pixels = [item["properties"].get("resourceCoords") or item["properties"]["pixelCoords"] for item in features]
@@ -49,7 +58,5 @@ def _points(name: str, annotation: dict[str, Any]) -> ControlPoints:
     table = np.hstack([np.array(pixels, float), np.array(places, float)])
     if table.shape != (len(features), 4) or not np.isfinite(table).all():
         raise ValueError
-    image = annotation["target"].get("source")
-    size = (float(image["width"]), float(image["height"])) if isinstance(image, dict) and "width" in image else None
-    rows, drawn_crs = np.arange(1, len(table) + 1), epsg_wkt(WEB_MERCATOR)
+    rows, drawn_crs, size = np.arange(1, len(table) + 1), epsg_wkt(WEB_MERCATOR), _image_size(annotation["target"])
     return ControlPoints(name, rows, table[:, :2], table[:, 2:], epsg_wkt(WGS84), drawn_crs=drawn_crs, image_size=size)

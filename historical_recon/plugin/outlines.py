@@ -29,6 +29,7 @@ def read_outlines(
     shapes, areas = [], []
     for feature in reporting(features, len(features), Stage(progress, 0.5, 1)):
         geometry = feature.geometry()
+        near.join_up(geometry)
         areas.append(max(geometry.area(), 0))
         if must_fit and not geometry.isEmpty():
             geometry = near.fit(geometry)

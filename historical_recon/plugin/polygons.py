@@ -7,6 +7,7 @@ import math
 import numpy as np
 from qgis.core import (
     Qgis,
+    QgsAbstractGeometryTransformer,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsCoordinateTransformContext,
@@ -18,7 +19,7 @@ from qgis.core import (
 from ..arrays import Floats
 from ..errors import InputError
 from ..geo.crs import Reprojector
-from ..geo.date_line import beside, in_one_piece, world_width
+from ..geo.date_line import in_one_piece, world_width
 from ..geo.grid import Grid
 from ..geo.polygons import Polygon, map_polygons
 from ..geo.shapes import Shapes
@@ -26,7 +27,19 @@ from ..progress import Progress
 from .call import Call
 from .inputs import VectorInput, wkt_of
 
+WIDEST_ACROSS_180 = 1 / 8  # of the world: a wider ring is meant to go the long way round
 STEPS_ACROSS = 100  # a long straight side is a curve in another CRS
+
+
+class _Beside(QgsAbstractGeometryTransformer):
+    """Moves each vertex by the way round the world that is nearest to `x`."""
+
+    def __init__(self, x: float, world: float) -> None:
+        super().__init__()
+        self._x, self._world = x, world
+
+    def transformPoint(self, x: float, y: float, z: float, m: float) -> tuple[bool, float, float, float, float]:
+        return True, x - round((x - self._x) / self._world) * self._world, y, z, m
 
 
 class Neighbourhood:
@@ -36,15 +49,23 @@ class Neighbourhood:
         places, world = in_one_piece(places, crs), world_width(crs)
         self._box = box = QgsRectangle(*np.fmin.reduce(places).tolist(), *np.fmax.reduce(places).tolist()).scaled(1.5)
         self.is_past_180 = box.width() < world / 2 < max(-box.xMinimum(), box.xMaximum())
-        self._once_round = math.copysign(world, box.center().x())
         self.to_search = QgsRectangle(-world, box.yMinimum(), world, box.yMaximum()) if self.is_past_180 else box
+        self._world = world
+
+    def join_up(self, geometry: QgsGeometry) -> None:
+        """QGIS leaves a ring that it reprojects across 180° with sides that jump round the world."""
+        if self.is_past_180 and geometry.boundingBox().width() > self._world / 2:
+            x = np.array([vertex.x() for vertex in geometry.vertices()])
+            if 0 < np.ptp(x % self._world) < WIDEST_ACROSS_180 * self._world:
+                geometry.get().transform(_Beside(self._box.center().x(), self._world))
 
     def fit(self, geometry: QgsGeometry) -> QgsGeometry:
         """With short, straight sides, and cut to the box, as the whole world has no place in most CRSs."""
         geometry.convertToStraightSegment()
         if self.is_past_180:
+            self.join_up(geometry)
             beyond = QgsGeometry(geometry)
-            beyond.translate(self._once_round, 0)
+            beyond.translate(math.copysign(self._world, self._box.center().x()), 0)
             parts = [side.clipped(self._box) for side in (geometry, beyond)]
             geometry = QgsGeometry.collectGeometry([part for part in parts if not part.isEmpty()])
         elif not self._box.contains(geometry.boundingBox()):
@@ -102,7 +123,7 @@ class PolygonInput:
                 continue  # so it is far from the grid
             if not geometry.isEmpty():
                 if is_past_180:
-                    _move_beside(grid, geometry)
+                    geometry.get().transform(_Beside(grid.centre[0], world_width(grid.crs)))
                 box = geometry.boundingBox()
                 wkbs.append(bytes(geometry.asWkb()))
                 boxes.append((box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()))
@@ -112,9 +133,3 @@ class PolygonInput:
                 f"No polygon of '{self.name}' lies on '{raster_name}': check its CRS, its filter and its selection."
             )
         return shapes
-
-
-def _move_beside(grid: Grid, geometry: QgsGeometry) -> None:
-    points = np.array([(vertex.x(), vertex.y()) for vertex in geometry.vertices()])
-    for number, (x, y) in enumerate(beside(grid.centre[0], points, grid.crs).tolist()):
-        geometry.moveVertex(x, y, number)

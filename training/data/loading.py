@@ -1,6 +1,7 @@
 """Read and check every tile before training starts."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from .masks import mask_reader
 from .places import Place, same_on_the_ground
 from .scene import BLOCK, BUILT, OPEN, Joiner, Scene, label_counts
 from .tile_files import TileFile, read_tile
-from .unplaced import Corner, Landmarks, lay_out
+from .unplaced import Berth, Landmarks, lay_out
 
 USUAL_RESOLUTION_M = 1.0
 RESOLUTION_TOLERANCE = 0.02
@@ -51,8 +52,8 @@ def load_scenes(sources: Sources, labelled: bool, for_testing: bool = False) -> 
     resolution_m = sources.resolution_m or (stated[0] if stated else USUAL_RESOLUTION_M)
     with ThreadPoolExecutor(usable_cores()) as pool:
         folders = list(pool.map(lambda listing: _examined(listing, resolution_m, sources.unplaced_m), listings))
-        corners = _corners_of_unplaced(folders, pool)
-        scenes = list(pool.map(lambda folder: _join(folder, corners, resolution_m, labelled), folders))
+        berths = _berths_of_unplaced(folders, pool)
+        scenes = list(pool.map(lambda folder: _join(folder, berths, resolution_m, labelled), folders))
     if labelled and not _holds(scenes, BUILT):
         raise InputError(f"No mask in '{listings[0].folder}' marks a building: check the footprints and their CRS.")
     if labelled and not _holds(scenes, OPEN):
@@ -102,22 +103,22 @@ def _examined(listing: Listing, resolution_m: float, unplaced_m: float | None) -
     return _Folder(listing, _kind(first), bool(first.place), crs, factor)
 
 
-def _corners_of_unplaced(folders: Sequence[_Folder], pool: ThreadPoolExecutor) -> dict[Path, Corner]:
+def _berths_of_unplaced(folders: Sequence[_Folder], pool: ThreadPoolExecutor) -> dict[Path, Berth]:
     """All folders at once, as their tiles may be cut from one image."""
-    corners: dict[Path, Corner] = {}
+    berths: dict[Path, Berth] = {}
     unplaced = [folder for folder in folders if not folder.is_placed]
     for factor in {folder.factor for folder in unplaced}:
         alike = [folder.listing for folder in unplaced if folder.factor == factor]
         owners = {path: number for number, listing in enumerate(alike) for path, _ in listing.pairs}
         tiles = list(pool.map(lambda path: Landmarks.of(_read_image(path).bands), owners))
-        corners.update(zip(owners, lay_out(tiles, list(owners.values()), BLOCK * factor), strict=True))
-    return corners
+        berths.update(zip(owners, lay_out(tiles, list(owners.values()), factor), strict=True))
+    return berths
 
 
-def _join(folder: _Folder, corners: dict[Path, Corner], resolution_m: float, labelled: bool) -> Scene:
+def _join(folder: _Folder, berths: dict[Path, Berth], resolution_m: float, labelled: bool) -> Scene:
     listing, manifest = folder.listing, folder.listing.manifest
     read_mask = mask_reader(listing) if labelled else None
-    joiner, boxes = Joiner(folder.factor), []
+    joiner, boxes, landmarks, block = Joiner(folder.factor), [], defaultdict(set), BLOCK * folder.factor
     for path, mask in listing.pairs:
         tile = _read_image(path)
         if _kind(tile) != folder.kind:
@@ -131,21 +132,23 @@ def _join(folder: _Folder, corners: dict[Path, Corner], resolution_m: float, lab
                 raise InputError(f"The image '{path}' has no mask: add one, or export the tiles with footprints.")
             built, known = read_mask(mask, tile)
         place, (height, width), layers = tile.place, tile.valid.shape, [tile.bands, tile.valid, built, known]
+        boxes.append(manifest.degrees if manifest else place.degrees(width, height) if place else ())
+        is_mirrored = is_southern(boxes[0])  # so that shadows fall towards the top
         if place:
             top, left, layers = _on_common_grid(layers, place, resolution_m / folder.factor)
         else:
-            top, left = corners[path]
-        boxes.append(manifest.degrees if manifest else place.degrees(width, height) if place else ())
-        if is_southern(boxes[0]):  # so that shadows fall towards the top
+            (top, left), layers[1] = berths[path].box[:2].tolist(), tile.valid & berths[path].own_pixels()
+            for row, column, name in berths[path].names:
+                landmarks[(-1 - row if is_mirrored else row) // block, column // block].add(name)
+        if is_mirrored:
             top, layers = -top - len(layers[0]), [layer[::-1] for layer in layers]
         joiner.add(top, left, *layers)
     if not (blocks := joiner.blocks()):
         raise InputError(f"The tiles in '{listing.folder}' hold no data: check the image's nodata value.")
     degrees = (*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:]) if all(boxes) else ()
     is_flair = listing.flair_building is not None
-    return Scene(
-        listing.name, resolution_m, blocks, listing.credit, manifest, is_flair, folder.is_placed, folder.crs, degrees
-    )
+    placement = (folder.is_placed, folder.crs, degrees, dict(landmarks))
+    return Scene(listing.name, resolution_m, blocks, listing.credit, manifest, is_flair, *placement)
 
 
 def _on_common_grid(layers: list[np.ndarray], place: Place, pixel_m: float) -> tuple[int, int, list[np.ndarray]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -19,8 +19,9 @@ from historical_recon.contract.tile_folder import Manifest
 BLOCK = 256
 OPEN, BUILT, UNKNOWN, NO_DATA = range(4)
 SAMPLE_PIXELS = 2**18
+FULL = 255 * 256  # a sum of 16 bits has room for no more tiles on one pixel
 Key = tuple[int, int]  # a block's row and column, counted from the CRS's origin
-Seen = dict[str, bool]  # by the name of a block's ground: whether it was trained on, or else held out
+Seen = dict[str, bool]  # by a name of a block's ground: whether it was trained on, or else held out
 Bytes = NDArray[np.uint8]  # rows, columns, and the image's bands with a last one of labels
 
 
@@ -35,12 +36,14 @@ class Scene:
     is_placed: bool = True
     crs: str = ""
     degrees: tuple[float, ...] = ()  # west, south, east, north
+    landmarks: Mapping[Key, set[str]] = field(default_factory=dict)  # if not placed: the names of some in each block
 
-    def ground_of(self, key: Key) -> str:
-        """A name for a block that stays the same when tiles are added."""
+    def names_of(self, key: Key) -> list[str]:
+        """Names for a block's ground that stay the same when tiles are added."""
         if self.is_placed:
-            return f"{key[0]},{key[1]}"
-        return hashlib.sha256(self.blocks[key][..., :-1].tobytes()).hexdigest()[:12]
+            return [f"{key[0]},{key[1]}"]
+        whole = hashlib.sha256(self.blocks[key][..., :-1].tobytes()).hexdigest()[:12]
+        return [whole, *sorted(self.landmarks.get(key, ()))]
 
     @cached_property
     def band_count(self) -> int:
@@ -121,7 +124,8 @@ class Joiner:
         for key, in_block, in_tile in _overlaps(top // self.factor, left // self.factor, *stack.shape[:2]):
             if key not in self._sums:
                 self._sums[key] = np.zeros((BLOCK, BLOCK, stack.shape[2]), np.uint16)
-            self._sums[key][in_block] += stack[in_tile]
+            sums = self._sums[key][in_block]
+            sums += stack[in_tile] if sums[..., -3].max() < FULL else stack[in_tile] * (sums[..., -3:-2] < FULL)
 
     def blocks(self) -> dict[Key, Bytes]:
         blocks = {}

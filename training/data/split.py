@@ -26,7 +26,7 @@ class Split:
     @property
     def seen(self) -> Seen:
         sides = ((self.validation, False), (spots_of(self.training, labelled=True), True))
-        return {scene.ground_of(key): trained_on for spots, trained_on in sides for scene, key in spots}
+        return {name: trained_on for spots, trained_on in sides for scene, key in spots for name in scene.names_of(key)}
 
 
 def spots_of(scenes: Sequence[Scene], labelled: bool) -> list[Spot]:
@@ -50,7 +50,11 @@ def split_by_area(scenes: Sequence[Scene], share: float, labelled: bool, seed: i
     # Even steps through the blocks, from the most built to the least, give both sides town and country.
     generator = np.random.default_rng(seed)
     keys = sorted(counts, key=lambda key: (-counts[key][BUILT], -counts[key][OPEN], generator.random()))
-    known = {key: seen[ground] for scene, key in spots if seen and (ground := scene.ground_of(key)) in seen}
+    known: dict[Key, bool] = {}
+    for scene, key in spots:
+        for name in scene.names_of(key):
+            if seen and name in seen:
+                known[key] = known.get(key, False) or seen[name]
     built = {key for key in keys if counts[key][BUILT]}
     held_out, fresh = _still_to_split(keys, built, known)
     # The most built block is left to learn from, and one with buildings must be held out.
