@@ -213,7 +213,9 @@ def test_own_tiles_of_the_same_ground_in_two_crss(tmp_path):
 def test_a_crs_with_heights_is_the_same_ground(tmp_path):
     for name, crs in (("a", "EPSG:2154"), ("b", "EPSG:5698")):
         replace(MANIFEST, crs=crs).write(save_tiles(tmp_path / name))
-    assert len(split_by_area(scenes_of(tmp_path), 0.25, True, 0).validation) % 2 == 0
+    validation = split_by_area(scenes_of(tmp_path), 0.25, True, 0).validation
+    assert len(validation) % 2 == 0
+    assert [scene.name for scene, _ in validation] == ["a", "b"] and validation[0][1] == validation[1][1]
 
 
 def test_a_tiff_with_a_jpeg_for_each_band(tmp_path):

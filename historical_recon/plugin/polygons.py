@@ -52,12 +52,17 @@ class Neighbourhood:
         self.to_search = QgsRectangle(-world, box.yMinimum(), world, box.yMaximum()) if self.is_past_180 else box
         self._world = world
 
+    def bring_near(self, geometry: QgsGeometry) -> None:
+        """Count each vertex on past 180°, if the box does."""
+        if self.is_past_180:
+            geometry.get().transform(_Beside(self._box.center().x(), self._world))
+
     def join_up(self, geometry: QgsGeometry) -> None:
         """QGIS leaves a ring that it reprojects across 180° with sides that jump round the world."""
         if self.is_past_180 and geometry.boundingBox().width() > self._world / 2:
             x = np.array([vertex.x() for vertex in geometry.vertices()])
             if 0 < np.ptp(x % self._world) < WIDEST_ACROSS_180 * self._world:
-                geometry.get().transform(_Beside(self._box.center().x(), self._world))
+                self.bring_near(geometry)
 
     def fit(self, geometry: QgsGeometry) -> QgsGeometry:
         """With short, straight sides, and cut to the box, as the whole world has no place in most CRSs."""
@@ -108,12 +113,12 @@ class PolygonInput:
         """Those that may lie on the grid, in its CRS."""
         source, crs, outline = self._source, wkt_of(self._source.crs), grid.to_map(grid.outline(8))
         near = Neighbourhood(Reprojector().move(outline, grid.crs, crs), crs)
-        is_past_180 = Neighbourhood(outline, grid.crs).is_past_180
+        on_grid = Neighbourhood(outline, grid.crs)
         to_grid = QgsCoordinateTransform(source.crs, QgsCoordinateReferenceSystem.fromWkt(grid.crs), self._operations)
         wkbs, boxes = [], []
         for feature in source.stream(progress, near.to_search) if near.to_search.isFinite() else ():
             geometry = feature.geometry()
-            if to_grid.isShortCircuited() and not is_past_180:
+            if to_grid.isShortCircuited() and not on_grid.is_past_180:
                 geometry.convertToStraightSegment()
             else:
                 geometry = near.fit(geometry)
@@ -122,8 +127,7 @@ class PolygonInput:
             except QgsCsException:
                 continue  # so it is far from the grid
             if not geometry.isEmpty():
-                if is_past_180:
-                    geometry.get().transform(_Beside(grid.centre[0], world_width(grid.crs)))
+                on_grid.bring_near(geometry)
                 box = geometry.boundingBox()
                 wkbs.append(bytes(geometry.asWkb()))
                 boxes.append((box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()))

@@ -1,7 +1,6 @@
 """Read and check every tile before training starts."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -17,9 +16,9 @@ from historical_recon.progress import usable_cores
 from .layouts import Listing, find_listings
 from .masks import mask_reader
 from .places import Place, same_on_the_ground
-from .scene import BLOCK, BUILT, OPEN, Joiner, Scene, label_counts
+from .scene import BUILT, OPEN, Joiner, Scene, label_counts
 from .tile_files import TileFile, read_tile
-from .unplaced import Berth, Landmarks, lay_out
+from .unplaced import Berth, Landmarks, lay_out, names_by_block
 
 USUAL_RESOLUTION_M = 1.0
 RESOLUTION_TOLERANCE = 0.02
@@ -118,7 +117,7 @@ def _berths_of_unplaced(folders: Sequence[_Folder], pool: ThreadPoolExecutor) ->
 def _join(folder: _Folder, berths: dict[Path, Berth], resolution_m: float, labelled: bool) -> Scene:
     listing, manifest = folder.listing, folder.listing.manifest
     read_mask = mask_reader(listing) if labelled else None
-    joiner, boxes, landmarks, block = Joiner(folder.factor), [], defaultdict(set), BLOCK * folder.factor
+    joiner, boxes = Joiner(folder.factor), []
     for path, mask in listing.pairs:
         tile = _read_image(path)
         if _kind(tile) != folder.kind:
@@ -133,21 +132,21 @@ def _join(folder: _Folder, berths: dict[Path, Berth], resolution_m: float, label
             built, known = read_mask(mask, tile)
         place, (height, width), layers = tile.place, tile.valid.shape, [tile.bands, tile.valid, built, known]
         boxes.append(manifest.degrees if manifest else place.degrees(width, height) if place else ())
-        is_mirrored = is_southern(boxes[0])  # so that shadows fall towards the top
         if place:
             top, left, layers = _on_common_grid(layers, place, resolution_m / folder.factor)
         else:
-            (top, left), layers[1] = berths[path].box[:2].tolist(), tile.valid & berths[path].own_pixels()
-            for row, column, name in berths[path].names:
-                landmarks[(-1 - row if is_mirrored else row) // block, column // block].add(name)
-        if is_mirrored:
+            top, left = berths[path].box[:2].tolist()
+            layers[1] = tile.valid & berths[path].own_pixels()
+        if is_southern(boxes[0]):  # so that shadows fall towards the top
             top, layers = -top - len(layers[0]), [layer[::-1] for layer in layers]
         joiner.add(top, left, *layers)
     if not (blocks := joiner.blocks()):
         raise InputError(f"The tiles in '{listing.folder}' hold no data: check the image's nodata value.")
     degrees = (*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:]) if all(boxes) else ()
     is_flair = listing.flair_building is not None
-    placement = (folder.is_placed, folder.crs, degrees, dict(landmarks))
+    own_berths = [] if folder.is_placed else [berths[path] for path, _ in listing.pairs]
+    landmarks = names_by_block(own_berths, folder.factor, is_southern(boxes[0]))
+    placement = (folder.is_placed, folder.crs, degrees, landmarks)
     return Scene(listing.name, resolution_m, blocks, listing.credit, manifest, is_flair, *placement)
 
 

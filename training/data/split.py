@@ -50,11 +50,7 @@ def split_by_area(scenes: Sequence[Scene], share: float, labelled: bool, seed: i
     # Even steps through the blocks, from the most built to the least, give both sides town and country.
     generator = np.random.default_rng(seed)
     keys = sorted(counts, key=lambda key: (-counts[key][BUILT], -counts[key][OPEN], generator.random()))
-    known: dict[Key, bool] = {}
-    for scene, key in spots:
-        for name in scene.names_of(key):
-            if seen and name in seen:
-                known[key] = known.get(key, False) or seen[name]
+    known = _sides_before(spots, seen) if seen else {}
     built = {key for key in keys if counts[key][BUILT]}
     held_out, fresh = _still_to_split(keys, built, known)
     # The most built block is left to learn from, and one with buildings must be held out.
@@ -62,6 +58,15 @@ def split_by_area(scenes: Sequence[Scene], share: float, labelled: bool, seed: i
     held_out |= {fresh[int(index)] for index in np.arange(generator.uniform(1, max(1, latest)), len(fresh), 1 / share)}
     kept = [replace(scene, blocks={k: v for k, v in scene.blocks.items() if k not in held_out}) for scene in scenes]
     return Split([scene for scene in kept if scene.blocks], [spot for spot in spots if spot[1] in held_out])
+
+
+def _sides_before(spots: Sequence[Spot], seen: Seen) -> dict[Key, bool]:
+    """For each block that has been seen, whether any of it was trained on."""
+    known: dict[Key, bool] = {}
+    for scene, key in spots:
+        for name in seen.keys() & scene.names_of(key):
+            known[key] = known.get(key, False) or seen[name]
+    return known
 
 
 def _still_to_split(keys: list[Key], built: set[Key], known: dict[Key, bool]) -> tuple[set[Key], list[Key]]:

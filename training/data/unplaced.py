@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from historical_recon.arrays import Flags, Integers
 
-from .scene import BLOCK, Bytes
+from .scene import BLOCK, Bytes, Key
 
 MARGIN = 5  # a landmark and its signature depend on no pixel further away
 PATTERN = [(row, column) for row in (-3, -1, 1, 3) for column in (-3, -1, 1, 3)]
@@ -92,6 +92,14 @@ def lay_out(tiles: Sequence[Landmarks], folders: Sequence[int], factor: int) -> 
         named = tile.digests % (NAMED_ONE_IN * factor**2) == 0
         places, digests = (tile.spots[named] + box[:2]).tolist(), tile.digests[named].tolist()
         yield Berth(box, nearest, [(at[0], at[1], f"{digest:x}") for at, digest in zip(places, digests, strict=True)])
+
+
+def names_by_block(berths: Sequence[Berth], factor: int, is_mirrored: bool) -> dict[Key, set[str]]:
+    names, block = defaultdict(set), BLOCK * factor
+    for berth in berths:
+        for row, column, name in berth.names:
+            names[(-1 - row if is_mirrored else row) // block, column // block].add(name)
+    return dict(names)
 
 
 def _corners(tiles: Sequence[Landmarks], folders: Sequence[int], block: int) -> Integers:
