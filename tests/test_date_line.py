@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from qgis.core import QgsFeature, QgsGeometry, QgsPointXY, QgsVectorLayer
+from qgis.core import QgsFeature, QgsGeometry, QgsPointXY, QgsRectangle, QgsVectorLayer
 
 from historical_recon.geo.crs import Reprojector, epsg_wkt
 from synthetic.scans import save_scan
@@ -102,4 +102,21 @@ def test_a_ring_whose_sides_jump_across_180(tmp_path, code):
     errors = read_raster(run("validatebuildings", INPUT=masks[0], REFERENCE=house).results["OUTPUT"])[0]
     assert np.bincount(errors.ravel()).tolist() == [80_000 - 400, 400]
     dated = run("datebuildings", INPUTS=masks, FOOTPRINTS=house, DATED="TEMPORARY_OUTPUT").features("DATED")
+    assert dated[0]["first_year"] == 1950
+
+
+@pytest.mark.parametrize("code", [4326, 3793])
+def test_a_layer_that_counts_on_past_180(tmp_path, code):
+    """As New Zealand's do for the Chatham Islands."""
+    box = Reprojector().move(np.array([[-176.55, -43.95], [-176.54, -43.96]]), epsg_wkt(4326), epsg_wkt(code))
+    across, down = (box[1] - box[0]) / 100
+    mask = np.pad(np.ones((20, 20), np.uint8), 40)
+    terms = (box[0, 0], across, 0, box[0, 1], 0, down)
+    masks = [str(save_scan(tmp_path / f"{year}.tif", mask, terms, epsg_wkt(code))) for year in (1950, 1990)]
+    layer, house = QgsVectorLayer("Polygon?crs=EPSG:4326", "houses", "memory"), QgsFeature()
+    house.setGeometry(QgsGeometry.fromRect(QgsRectangle(183.454, -43.956, 183.456, -43.954)))
+    layer.dataProvider().addFeature(house)
+    errors = read_raster(run("validatebuildings", INPUT=masks[0], REFERENCE=layer).results["OUTPUT"])[0]
+    assert np.bincount(errors.ravel()).tolist() == [9600, 400]
+    dated = run("datebuildings", INPUTS=masks, FOOTPRINTS=layer, DATED="TEMPORARY_OUTPUT").features("DATED")
     assert dated[0]["first_year"] == 1950

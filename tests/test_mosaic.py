@@ -141,6 +141,15 @@ def test_tiles_of_one_sensor_share_a_scale_and_lose_nothing(tmp_path, ground):
     assert gains[:, :700].mean() == pytest.approx(gains[:, 700:].mean(), rel=0.005) and gains.mean() > 0.9
 
 
+@pytest.mark.parametrize("overlap", [0, 100])
+def test_tiles_of_nothing_but_sea_stay_dark(tmp_path, ground, overlap):
+    counts = ground * np.uint16(16)
+    counts[:, 300:] = 100 + ground[:, 300:] // 4
+    tiles = [place(tmp_path / f"{at}.tif", counts[:, at : at + 400 + overlap], at) for at in (0, 400, 800)]
+    values, valid, _, _ = mosaic(tiles)
+    assert valid.all() and np.abs(values[0] - counts[:, : 1200 + overlap] * (255 / 4095)).max() < 2
+
+
 def test_inputs_of_other_depths_keep_their_own_scales(tmp_path, ground):
     kinds = [ground, ground.astype(np.uint16) * 16, ground.astype(np.uint16) * 257, ground / np.float32(255)]
     values = mosaic([place(tmp_path / f"{at}.tif", kind[:, :200], 200 * at) for at, kind in enumerate(kinds)])[0]

@@ -104,6 +104,30 @@ def test_an_island_in_a_dark_sea_keeps_its_sea(area):
     assert area(cv2.circle(np.full((600, 600), 10, np.uint8), (300, 300), 260, 150, -1)) is None
 
 
+def shore(sea, wave, mean):
+    """Land, with flat water to the right of a wavy line."""
+    rows, columns = np.indices((SIDE, SIDE))
+    coast = mean * SIDE + wave * (np.sin(rows / 45) + 0.5 * np.sin(rows / 17))
+    return np.where(columns > coast, sea, sheet("black_and_white")[..., 0]).astype(np.uint8)
+
+
+def test_a_coast_is_no_border_but_a_straight_edge_and_fill_are(area):
+    assert area(shore(20, 15, 0.47)) is None
+    for image in (shore(20, 0, 0.47), shore(0, 15, 0.47)):
+        assert area(image)[:, 0].max() == pytest.approx(0.47 * SIDE, abs=25)
+
+
+def test_a_frame_of_a_coast_loses_its_border(area):
+    kept = ring_mask(area(with_film_border(shore(8, 15, 0.7), 40)), (SIDE + 80,) * 2)
+    assert kept.sum() == kept[40:-40, 40:-40].sum() and kept[70:-50, 50:480].all()
+
+
+def test_a_sheet_photographed_aslant_on_a_dark_table(area):
+    corners = np.float32([[90, 60], [800, 110], [850, 800], [40, 860]])
+    view = cv2.getPerspectiveTransform(np.float32(CORNERS - MARGIN), corners)
+    assert worst_miss(area(cv2.warpPerspective(sheet(), view, (900, 900), borderValue=(25,) * 3)), corners) < 12
+
+
 def test_the_polygon(tmp_path):
     image, terms = sheet(), (ORIGIN[0], 4, 0, ORIGIN[1], 0, -4)
     collared = with_collar(image, STYLES["topographic"], MARGIN)

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import tiers_by
-
 LEVELS = (1, 255, 1023, 4095, 16383, 32767, 65535)
 OVERSHOOT = 1.25  # of cubic resampling
 BRIGHT, BELOW_GLINTS = 0.9, 0.999  # quantiles
-OTHER_SCALE = 8  # neighbouring tiles seldom differ by so much, and 12 and 16 bits always do
 LEAST_TONES = 32  # a drawing has fewer, and its paper may be one lone value
 
 
@@ -44,10 +40,3 @@ def _fills(values: NDArray[Any]) -> tuple[float, ...]:
     low = tones[0] < min(0, tones[1]) - tones[-2] / 4
     high = tones[-1] > 3 * tones[-2] and (values < tones[-1]).mean() < BELOW_GLINTS
     return tuple(tones[[0, -1]][[low, high]].tolist())
-
-
-def shared_whites(rasters: Sequence[Brightness]) -> list[float]:
-    """One white for all the rasters that seem to be on one scale, so that equal values stay equal."""
-    bright, whites = np.array([(raster.bright, raster.white) for raster in rasters]).reshape(-1, 2).T
-    scales = tiers_by(bright, lambda dimmer, brighter: brighter > OTHER_SCALE * dimmer)
-    return [float(whites[scales == scale].max()) for scale in scales]

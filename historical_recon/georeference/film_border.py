@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, Integers
 from ..geo.thumbnail import Grey
 from ..setup.packages import require
 
@@ -16,6 +16,8 @@ DEEPEST_MARK = 0.04  # fiducial marks reach no further into the picture; dark gr
 FRINGE = 0.003  # the border fades into the picture over this
 # A picture is large and nearly a rectangle. An island in a dark sea is not.
 LEAST_AREA, LEAST_SQUARENESS, LEAST_PIECE = 0.4, 0.85, 0.01
+RULED_WITHIN, CORNER = 0.012, 0.03  # of the side: the width of a straight edge, and how far a corner stands out
+LEAST_RULED_SHARE, RULED_ENOUGH = 0.5, 1.5  # of the picture's edge on the border; or else in sides
 
 
 def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
@@ -47,10 +49,26 @@ def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
     hull = cv2.convexHull(np.concatenate(pieces))
     if cv2.contourArea(hull) < LEAST_SQUARENESS * np.prod(cv2.minAreaRect(hull)[1]):
         return None
-    picture = shrunk(cv2.fillConvexPoly(np.zeros_like(light), hull, 1), DEEPEST_MARK)
-    cv2.drawContours(picture, pieces, -1, 1, cv2.FILLED)
+    lit = cv2.drawContours(np.zeros_like(light), pieces, -1, 1, cv2.FILLED)
+    edge = np.argwhere((lit > shrunk(lit, 0)) & (shrunk(shown, FRINGE) > 0))[:, ::-1]
+    is_fill = np.median(border) == 0  # which may have any shape
+    if not is_fill and _ruled_length(edge, hull, side) < min(LEAST_RULED_SHARE * len(edge), RULED_ENOUGH * side):
+        return None
+    picture = lit | shrunk(cv2.fillConvexPoly(np.zeros_like(light), hull, 1), DEEPEST_MARK)
     outlines = cv2.findContours(shrunk(picture, FRINGE), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     return np.asarray(cv2.approxPolyDP(max(outlines, key=cv2.contourArea), 1, True)[:, 0] + 0.5)
+
+
+def _ruled_length(edge: Integers, hull: Integers, side: float) -> int:
+    """How many of the edge's pixels run straight along the hull's four longest sides. Few of a coast's do."""
+    corners = require("cv2").approxPolyDP(hull, CORNER * side, True)[:, 0]
+    steps = np.roll(corners, 1, axis=0) - corners
+    length = 0
+    for at in np.hypot(*steps.T).argsort()[-4:]:
+        depths = np.sort((edge - corners[at]) @ (steps[at, ::-1] * [-1, 1] / np.hypot(*steps[at])))
+        depths = depths[np.abs(depths) < DEEPEST_MARK * side]
+        length += (np.searchsorted(depths, depths + RULED_WITHIN * side) - np.arange(len(depths))).max(initial=0)
+    return int(length)
 
 
 def _unexposed(grey: Grey, rim: Flags, border: Grey) -> Flags:

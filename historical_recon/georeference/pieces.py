@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,6 @@ from ..geo.grid import Grid, densify
 from ..geo.ground import pixel_metres
 from ..geo.polygons import ring_mask
 from ..geo.raster import Raster, RasterSource
-from ..geo.white import shared_whites
 from ..progress import Progress
 from ..setup.packages import require
 from .neatline import find_map_area
@@ -49,6 +49,18 @@ class Piece:
         dark, middle, light, lightest = np.quantile(grey[self.shown], (0.05, 0.5, 0.85, 0.95))
         return float(light / 255 - (lightest - middle) / max(1, lightest - dark) + inked)
 
+    @cached_property
+    def box(self) -> tuple[Floats, Floats]:
+        return self.outline.min(axis=0), self.outline.max(axis=0)
+
+    def is_near(self, other: Piece, reach: float = 0) -> bool:
+        """Whether their boxes overlap, once this one's is grown by that share of its sides."""
+        (low, high), (its_low, its_high) = self.box, other.box
+        return bool((np.maximum(its_low - high, low - its_high) < reach * (high - low)).all())
+
+    def pixels_of(self, places: Floats, crs: str, reprojector: Reprojector) -> Floats:
+        return self.grid.to_pixels(reprojector.move(places.reshape(-1, 2), crs, self.grid.crs).reshape(places.shape))
+
     def sample(self, image: NDArray[np.float32], pixels: Floats) -> NDArray[np.float32]:
         """An image that covers the raster, at an array (rows, columns, 2) of the raster's pixel positions."""
         cv2 = require("cv2")
@@ -58,20 +70,6 @@ class Piece:
 
 def are_maps(pieces: Sequence[Piece]) -> bool:
     return bool(np.mean([piece.paperiness for piece in pieces]) >= LEAST_PAPERINESS)
-
-
-def on_shared_scales(pieces: Sequence[Piece]) -> list[Piece]:
-    """For photographs, whose own highlights do not tell their white as a sheet's paper does."""
-    wide = {piece: piece.source.brightness for piece in pieces if piece.source.brightness}
-    rescaled = {
-        piece: replace(
-            piece,
-            source=replace(piece.source, brightness=replace(own, white=white)),
-            sketch=piece.sketch * (own.white / white),
-        )
-        for (piece, own), white in zip(wide.items(), shared_whites(list(wide.values())), strict=True)
-    }
-    return [rescaled.get(piece, piece) for piece in pieces]
 
 
 def on_one_side(pieces: Sequence[Piece], crs: str) -> list[Piece]:
@@ -106,12 +104,10 @@ def overlaps_of(
     own = pieces[number]
     rows, columns = ((np.arange(count) + 0.5) / count for count in -(-np.array(own.shown.shape) // STEP))
     places = own.grid.to_map(np.stack(np.meshgrid(columns, rows), axis=-1) * own.grid.size)
-    low, high = own.outline.min(axis=0), own.outline.max(axis=0)
     for at in sorted(range(len(pieces)), key=lambda at: at != number):
         other = pieces[at]
-        if (other.outline.min(axis=0) < high).all() and (low < other.outline.max(axis=0)).all():
-            moved = reprojector.move(places.reshape(-1, 2), own.grid.crs, other.grid.crs).reshape(places.shape)
-            pixels = other.grid.to_pixels(moved)
+        if own.is_near(other):
+            pixels = other.pixels_of(places, own.grid.crs, reprojector)
             whole = other.sample(other.shown.astype(np.float32), pixels) > 0.99
             depth = other.sample(other.depth, pixels) * whole * other.grid.holds(pixels[..., 0], pixels[..., 1])
             yield at, pixels, depth

@@ -25,7 +25,7 @@ def read_outlines(
     if not features:
         raise InputError(f"'{source.name}' has no polygons: check the layer, its filter and its selection.")
     near = Neighbourhood(outline_in(grid, crs, reprojector), crs)
-    must_fit = near.is_past_180 or not same_crs(crs, grid.crs)
+    must_fit = near.is_by_180 or not same_crs(crs, grid.crs)
     shapes, areas = [], []
     for feature in reporting(features, len(features), Stage(progress, 0.5, 1)):
         geometry = feature.geometry()

@@ -21,6 +21,7 @@ from ..errors import InputError
 from ..geo.crs import Reprojector
 from ..geo.date_line import in_one_piece, world_width
 from ..geo.grid import Grid
+from ..geo.overlay import outline_in
 from ..geo.polygons import Polygon, map_polygons
 from ..geo.shapes import Shapes
 from ..progress import Progress
@@ -28,6 +29,7 @@ from .call import Call
 from .inputs import VectorInput, wkt_of
 
 WIDEST_ACROSS_180 = 1 / 8  # of the world: a wider ring is meant to go the long way round
+PACIFIC = 1 / 8  # of the world: layers count on so far past 180°, as New Zealand's do for the Chatham Islands
 STEPS_ACROSS = 100  # a long straight side is a curve in another CRS
 
 
@@ -43,23 +45,23 @@ class _Beside(QgsAbstractGeometryTransformer):
 
 
 class Neighbourhood:
-    """A box around some places, in a layer's CRS. It may reach past 180°."""
+    """A box around some places, in a layer's CRS. It, or the layer, may count on past 180°."""
 
     def __init__(self, places: Floats, crs: str) -> None:
         places, world = in_one_piece(places, crs), world_width(crs)
         self._box = box = QgsRectangle(*np.fmin.reduce(places).tolist(), *np.fmax.reduce(places).tolist()).scaled(1.5)
-        self.is_past_180 = box.width() < world / 2 < max(-box.xMinimum(), box.xMaximum())
-        self.to_search = QgsRectangle(-world, box.yMinimum(), world, box.yMaximum()) if self.is_past_180 else box
+        self.is_by_180 = box.width() < world / 2 < max(PACIFIC * world - box.xMinimum(), box.xMaximum())
+        self.to_search = QgsRectangle(-world, box.yMinimum(), world, box.yMaximum()) if self.is_by_180 else box
         self._world = world
 
     def bring_near(self, geometry: QgsGeometry) -> None:
-        """Count each vertex on past 180°, if the box does."""
-        if self.is_past_180:
+        """Count each vertex from the box's side of 180°."""
+        if self.is_by_180:
             geometry.get().transform(_Beside(self._box.center().x(), self._world))
 
     def join_up(self, geometry: QgsGeometry) -> None:
         """QGIS leaves a ring that it reprojects across 180° with sides that jump round the world."""
-        if self.is_past_180 and geometry.boundingBox().width() > self._world / 2:
+        if self.is_by_180 and geometry.boundingBox().width() > self._world / 2:
             x = np.array([vertex.x() for vertex in geometry.vertices()])
             if 0 < np.ptp(x % self._world) < WIDEST_ACROSS_180 * self._world:
                 self.bring_near(geometry)
@@ -67,7 +69,7 @@ class Neighbourhood:
     def fit(self, geometry: QgsGeometry) -> QgsGeometry:
         """With short, straight sides, and cut to the box, as the whole world has no place in most CRSs."""
         geometry.convertToStraightSegment()
-        if self.is_past_180:
+        if self.is_by_180:
             self.join_up(geometry)
             beyond = QgsGeometry(geometry)
             beyond.translate(math.copysign(self._world, self._box.center().x()), 0)
@@ -111,14 +113,15 @@ class PolygonInput:
 
     def over(self, grid: Grid, raster_name: str, progress: Progress) -> Shapes:
         """Those that may lie on the grid, in its CRS."""
-        source, crs, outline = self._source, wkt_of(self._source.crs), grid.to_map(grid.outline(8))
-        near = Neighbourhood(Reprojector().move(outline, grid.crs, crs), crs)
-        on_grid = Neighbourhood(outline, grid.crs)
+        source = self._source
+        near, on_grid = (
+            Neighbourhood(outline_in(grid, crs, Reprojector()), crs) for crs in (wkt_of(source.crs), grid.crs)
+        )
         to_grid = QgsCoordinateTransform(source.crs, QgsCoordinateReferenceSystem.fromWkt(grid.crs), self._operations)
         wkbs, boxes = [], []
         for feature in source.stream(progress, near.to_search) if near.to_search.isFinite() else ():
             geometry = feature.geometry()
-            if to_grid.isShortCircuited() and not on_grid.is_past_180:
+            if to_grid.isShortCircuited() and not on_grid.is_by_180:
                 geometry.convertToStraightSegment()
             else:
                 geometry = near.fit(geometry)

@@ -13,7 +13,8 @@ from ...geo.raster import Raster
 from ...geo.staging import publish, staged
 from ...georeference.mosaic import Blending, usual_feather_m, write_mosaic
 from ...georeference.output_grid import rounded_size
-from ...georeference.pieces import are_maps, hidden_pieces, on_one_side, on_shared_scales, read_piece
+from ...georeference.pieces import are_maps, hidden_pieces, on_one_side, read_piece
+from ...georeference.scales import on_shared_scales
 from ...progress import map_in_threads
 from ..algorithm import Job, Results
 from ..call import Call
@@ -41,7 +42,8 @@ def capture(call: Call) -> Job:
             feedback.stage(0, 0.15),
         )
         maps = are_maps(pieces) if kind == "auto" else kind == "maps"
-        pieces = on_one_side(pieces if maps else on_shared_scales(pieces), crs)
+        pieces = on_one_side(pieces, crs)
+        pieces = pieces if maps else on_shared_scales(pieces, reprojector)
         usual_feather = 0 if maps else usual_feather_m(pieces)
         blending = Blending(usual_feather if feather_m is None else feather_m, match_tones and not maps)
         cut_count = sum(piece.area is not None for piece in pieces)

@@ -1,0 +1,51 @@
+"""One white for photographs of more than 8 bits. Their own highlights do not tell it as a sheet's paper does."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats, tiers_by
+from ..geo.crs import Reprojector
+from .pieces import SKETCH_PIXELS, Piece
+
+OTHER_SCALE = 8  # tiles of land seldom differ by so much, and 12 and 16 bits always do
+SAME_SCALE = 2  # one place in two tiles differs by less
+SAMPLES = 33  # along a side
+REACH = 1 / SKETCH_PIXELS  # of a side: tiles that meet have no pixel in common
+
+
+def on_shared_scales(pieces: Sequence[Piece], reprojector: Reprojector) -> list[Piece]:
+    """Equal stored values stay equal, in all that seem to be on one scale."""
+    wide = {piece: piece.source.brightness for piece in pieces if piece.source.brightness}
+    bright, whites = np.array([(own.bright, own.white) for own in wide.values()]).reshape(-1, 2).T
+    scales = tiers_by(bright, lambda dimmer, brighter: brighter > OTHER_SCALE * dimmer)
+    # A tile of nothing but sea is as dim as one of fewer bits, but it runs on into its neighbours.
+    for dim, piece in enumerate(wide):
+        for light, other in enumerate(wide):
+            if scales[dim] > scales[light] and _continues(piece, other, whites[dim] / whites[light], reprojector):
+                scales[scales == scales[dim]] = scales[light]
+    rescaled = {}
+    for (piece, own), scale in zip(wide.items(), scales, strict=True):
+        white = float(whites[scales == scale].max())
+        source = replace(piece.source, brightness=replace(own, white=white))
+        rescaled[piece] = replace(piece, source=source, sketch=piece.sketch * (own.white / white))
+    return [rescaled.get(piece, piece) for piece in pieces]
+
+
+def _continues(piece: Piece, other: Piece, gain: float, reprojector: Reprojector) -> bool:
+    """Whether their stored values agree where they meet. `gain` takes the one's sketch to the other's scale."""
+    if not piece.is_near(other, REACH):
+        return False
+    pixels = np.stack(np.meshgrid(*[np.linspace(0, 1, SAMPLES)] * 2), axis=-1) * piece.grid.size
+    theirs = other.pixels_of(piece.grid.to_map(pixels), piece.grid.crs, reprojector)
+    on_other = (np.abs(theirs / other.grid.size - 0.5) < 0.5 + REACH).all(axis=-1)
+    ratios = (gain * _grey_at(piece, pixels) / _grey_at(other, theirs))[on_other]
+    ratios = ratios[np.isfinite(ratios)]
+    return len(ratios) > SAMPLES / 4 and bool((np.abs(np.log(ratios)) < np.log(SAME_SCALE)).mean() > 0.5)
+
+
+def _grey_at(piece: Piece, pixels: Floats) -> Floats:
+    """NaN where it shows nothing, or black."""
+    grey = piece.sketch.mean(axis=0)
+    return piece.sample(np.where(piece.shown & (grey > 0), grey, np.float32("nan")), pixels)
