@@ -40,6 +40,33 @@ def test_overlapping_tiles_join_to_their_image(tmp_path, ending, starts):
     assert np.array_equal(labels_of(scene), TRUTH.built)
 
 
+def laid(layer, way):
+    return np.ascontiguousarray(np.rot90(layer[:: 1 if way < 4 else -1], way))
+
+
+@pytest.mark.parametrize("ending", ["png", "jpg"])
+def test_turned_and_mirrored_tiles_join_as_the_first_lies(tmp_path, ending):
+    for number, (row, column) in enumerate(product((0, 101, 211, 312), (0, 131, 262))):
+        part = np.s_[row : row + 200, column : column + 250]
+        save(tmp_path, f"{number}.{ending}", laid(TRUTH.image[part], number % 8), laid(TRUTH.built[part], number % 8))
+    assert np.array_equal(labels_of(scenes_of(tmp_path)[0]), TRUTH.built)
+
+
+def test_augmented_copies_are_one_ground(tmp_path):
+    for row, way in product((0, 256), range(8)):
+        part = np.s_[row : row + 256, :200]
+        save(tmp_path, f"{row}_{way}.png", laid(TRUTH.image[part], way), laid(TRUTH.built[part], way))
+    blocks = np.vstack(list(scenes_of(tmp_path)[0].blocks.values()))
+    assert np.array_equal(blocks[:, :200], np.dstack([TRUTH.image, TRUTH.built])[:, :200])
+
+
+def test_an_edge_tile_that_is_filled_with_a_mirror_stays_upright(tmp_path):
+    image, built = (np.concatenate([layer, layer[:, :-129:-1]], axis=1) for layer in (TRUTH.image, TRUTH.built))
+    for name, column in zip("cba", (0, 192, 384), strict=True):
+        save(tmp_path, f"{name}.png", image[:256, column : column + 256], built[:256, column : column + 256])
+    assert np.array_equal(labels_of(scenes_of(tmp_path)[0]), built[:256])
+
+
 def test_no_building_is_on_both_sides_when_two_folders_overlap(tmp_path):
     starts = (0, 104, 208, 312)
     scenes = scenes_of(sliced(tmp_path / "a", starts[:3], starts), sliced(tmp_path / "b", starts[1:], starts))

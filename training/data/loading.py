@@ -13,12 +13,13 @@ from historical_recon.contract.tile_folder import is_southern
 from historical_recon.errors import InputError
 from historical_recon.progress import usable_cores
 
+from .landmarks import Landmarks
 from .layouts import Listing, find_listings
 from .masks import mask_reader
 from .places import Place, same_on_the_ground
 from .scene import BUILT, OPEN, Joiner, Scene, label_counts
 from .tile_files import TileFile, read_tile
-from .unplaced import Berth, Landmarks, lay_out, names_by_block
+from .unplaced import Berth, lay_out, names_by_block
 
 USUAL_RESOLUTION_M = 1.0
 RESOLUTION_TOLERANCE = 0.02
@@ -135,8 +136,8 @@ def _join(folder: _Folder, berths: dict[Path, Berth], resolution_m: float, label
         if place:
             top, left, layers = _on_common_grid(layers, place, resolution_m / folder.factor)
         else:
-            top, left = berths[path].box[:2].tolist()
-            layers[1] = tile.valid & berths[path].own_pixels()
+            (top, left), layers = berths[path].box[:2].tolist(), list(map(berths[path].turned, layers))
+            layers[1] = layers[1] & berths[path].own_pixels()
         if is_southern(boxes[0]):  # so that shadows fall towards the top
             top, layers = -top - len(layers[0]), [layer[::-1] for layer in layers]
         joiner.add(top, left, *layers)
