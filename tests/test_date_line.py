@@ -120,3 +120,11 @@ def test_a_layer_that_counts_on_past_180(tmp_path, code):
     assert np.bincount(errors.ravel()).tolist() == [9600, 400]
     dated = run("datebuildings", INPUTS=masks, FOOTPRINTS=layer, DATED="TEMPORARY_OUTPUT").features("DATED")
     assert dated[0]["first_year"] == 1950
+
+
+def test_a_polygon_round_the_world_covers_hawaii(tmp_path):
+    layer, world = QgsVectorLayer("Polygon?crs=EPSG:4326", "world", "memory"), QgsFeature()
+    world.setGeometry(QgsGeometry.fromRect(QgsRectangle(-179.99, -80, 179.99, 80)))
+    layer.dataProvider().addFeature(world)
+    mask = place(tmp_path / "a.tif", np.ones((50, 50), np.uint8), -157.8)
+    assert (read_raster(run("validatebuildings", INPUT=mask, REFERENCE=layer).results["OUTPUT"])[0] == 1).all()

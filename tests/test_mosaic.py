@@ -150,6 +150,19 @@ def test_tiles_of_nothing_but_sea_stay_dark(tmp_path, ground, overlap):
     assert valid.all() and np.abs(values[0] - counts[:, : 1200 + overlap] * (255 / 4095)).max() < 2
 
 
+def test_sea_is_known_across_nodata_and_takes_no_other_tile_along(tmp_path, ground):
+    counts = ground * np.float32(257)
+    counts[:, 300:] /= 16
+    margin = [(0, 0), (40, 40)]
+    tiles = [
+        place(tmp_path / f"{at}.tif", np.pad(counts[:, at : at + 400], margin, constant_values=np.nan), at - 40)
+        for at in (0, 400)
+    ]
+    values = mosaic([*tiles, place(tmp_path / "twelve.tif", ground[:, :400] * np.uint16(16), 1000)])[0][0, :, 40:]
+    assert np.abs(values[:, :800] - counts[:, :800] / 257).max() < 2
+    assert np.abs(values[:, 1000:] - ground[:, :400].astype(int)).max() < 2
+
+
 def test_inputs_of_other_depths_keep_their_own_scales(tmp_path, ground):
     kinds = [ground, ground.astype(np.uint16) * 16, ground.astype(np.uint16) * 257, ground / np.float32(255)]
     values = mosaic([place(tmp_path / f"{at}.tif", kind[:, :200], 200 * at) for at, kind in enumerate(kinds)])[0]

@@ -122,6 +122,15 @@ def test_a_frame_of_a_coast_loses_its_border(area):
     assert kept.sum() == kept[40:-40, 40:-40].sum() and kept[70:-50, 50:480].all()
 
 
+def test_a_sheet_that_is_torn_all_round(area):
+    rows, columns = np.indices((SIDE, SIDE))
+    outward = np.maximum(
+        np.abs(rows - SIDE / 2) + 20 * np.sin(columns / 23), np.abs(columns - SIDE / 2) + 20 * np.sin(rows / 23)
+    )
+    kept = ring_mask(area(np.where(outward < 300, sheet()[..., 0], np.uint8(18))), outward.shape)
+    assert kept[outward < 285].all() and not kept[outward > 320].any()
+
+
 def test_a_sheet_photographed_aslant_on_a_dark_table(area):
     corners = np.float32([[90, 60], [800, 110], [850, 800], [40, 860]])
     view = cv2.getPerspectiveTransform(np.float32(CORNERS - MARGIN), corners)

@@ -51,8 +51,8 @@ def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
         return None
     lit = cv2.drawContours(np.zeros_like(light), pieces, -1, 1, cv2.FILLED)
     edge = np.argwhere((lit > shrunk(lit, 0)) & (shrunk(shown, FRINGE) > 0))[:, ::-1]
-    is_fill = np.median(border) == 0  # which may have any shape
-    if not is_fill and _ruled_length(edge, hull, side) < min(LEAST_RULED_SHARE * len(edge), RULED_ENOUGH * side):
+    may_be_ragged = np.median(border) == 0 or not lit[rim].any()  # fill, or the bed all round a torn sheet
+    if not may_be_ragged and _ruled_length(edge, hull, side) < min(LEAST_RULED_SHARE * len(edge), RULED_ENOUGH * side):
         return None
     picture = lit | shrunk(cv2.fillConvexPoly(np.zeros_like(light), hull, 1), DEEPEST_MARK)
     outlines = cv2.findContours(shrunk(picture, FRINGE), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]

@@ -7,12 +7,13 @@ import numpy as np
 
 from ..arrays import Floats, tiers_by
 from ..geo.crs import Reprojector
+from ..setup.packages import require
 from .pieces import SKETCH_PIXELS, Piece
 
 OTHER_SCALE = 8  # tiles of land seldom differ by so much, and 12 and 16 bits always do
 SAME_SCALE = 2  # one place in two tiles differs by less
 SAMPLES = 33  # along a side
-REACH = 1 / SKETCH_PIXELS  # of a side: tiles that meet have no pixel in common
+REACH = 1 / SAMPLES  # of a side: tiles that meet have no pixel in common, and may end in nodata
 
 
 def on_shared_scales(pieces: Sequence[Piece], reprojector: Reprojector) -> list[Piece]:
@@ -21,10 +22,12 @@ def on_shared_scales(pieces: Sequence[Piece], reprojector: Reprojector) -> list[
     bright, whites = np.array([(own.bright, own.white) for own in wide.values()]).reshape(-1, 2).T
     scales = tiers_by(bright, lambda dimmer, brighter: brighter > OTHER_SCALE * dimmer)
     # A tile of nothing but sea is as dim as one of fewer bits, but it runs on into its neighbours.
-    for dim, piece in enumerate(wide):
-        for light, other in enumerate(wide):
-            if scales[dim] > scales[light] and _continues(piece, other, whites[dim] / whites[light], reprojector):
-                scales[scales == scales[dim]] = scales[light]
+    tiles, waiting = list(wide), list(range(len(wide)))
+    for light in waiting:
+        for dim in np.flatnonzero(scales > scales[light]).tolist():
+            if _continues(tiles[dim], tiles[light], whites[dim] / whites[light], reprojector):
+                scales[dim] = scales[light]
+                waiting.append(dim)
     rescaled = {}
     for (piece, own), scale in zip(wide.items(), scales, strict=True):
         white = float(whites[scales == scale].max())
@@ -46,6 +49,8 @@ def _continues(piece: Piece, other: Piece, gain: float, reprojector: Reprojector
 
 
 def _grey_at(piece: Piece, pixels: Floats) -> Floats:
-    """NaN where it shows nothing, or black."""
+    """NaN beyond the reach of its data."""
     grey = piece.sketch.mean(axis=0)
-    return piece.sample(np.where(piece.shown & (grey > 0), grey, np.float32("nan")), pixels)
+    away, nearest = require("scipy.ndimage").distance_transform_edt(grey == 0, return_indices=True)
+    is_reached = (away <= REACH * SKETCH_PIXELS) & grey.any()
+    return piece.sample(np.where(is_reached, grey[tuple(nearest)], np.float32("nan")), pixels)

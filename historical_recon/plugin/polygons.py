@@ -50,18 +50,19 @@ class Neighbourhood:
     def __init__(self, places: Floats, crs: str) -> None:
         places, world = in_one_piece(places, crs), world_width(crs)
         self._box = box = QgsRectangle(*np.fmin.reduce(places).tolist(), *np.fmax.reduce(places).tolist()).scaled(1.5)
+        self._is_past_180 = box.width() < world / 2 < max(-box.xMinimum(), box.xMaximum())
         self.is_by_180 = box.width() < world / 2 < max(PACIFIC * world - box.xMinimum(), box.xMaximum())
         self.to_search = QgsRectangle(-world, box.yMinimum(), world, box.yMaximum()) if self.is_by_180 else box
         self._world = world
 
     def bring_near(self, geometry: QgsGeometry) -> None:
-        """Count each vertex from the box's side of 180°."""
-        if self.is_by_180:
+        """Count each vertex on past 180°, if the box does."""
+        if self._is_past_180:
             geometry.get().transform(_Beside(self._box.center().x(), self._world))
 
     def join_up(self, geometry: QgsGeometry) -> None:
         """QGIS leaves a ring that it reprojects across 180° with sides that jump round the world."""
-        if self.is_by_180 and geometry.boundingBox().width() > self._world / 2:
+        if self._is_past_180 and geometry.boundingBox().width() > self._world / 2:
             x = np.array([vertex.x() for vertex in geometry.vertices()])
             if 0 < np.ptp(x % self._world) < WIDEST_ACROSS_180 * self._world:
                 self.bring_near(geometry)
