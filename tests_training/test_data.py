@@ -40,6 +40,16 @@ def test_tiles_join_to_the_image_that_they_were_cut_from(tmp_path, options):
     assert np.array_equal(joined[..., 3], TRUTH.built)
 
 
+@pytest.mark.parametrize("pattern", ["{date}_{tile}", "{tile}_{date}"])
+def test_two_dates_in_one_folder_are_not_blended(tmp_path, pattern):
+    for date in (0, 1):
+        for path in list(save_tiles(tmp_path / "one", date, stride=128).glob("*/*.tif")):
+            (tmp_path / "both" / path.parent.name).mkdir(parents=True, exist_ok=True)
+            path.rename(tmp_path / "both" / path.parent.name / f"{pattern.format(date=date, tile=path.stem)}.tif")
+    for scene, truth in zip(scenes_of(tmp_path / "both"), (TRUTH, make_aerial(1)), strict=True):
+        assert np.array_equal(whole(scene), np.dstack([truth.image, truth.built]))
+
+
 def test_a_southern_scene_is_mirrored(tmp_path):
     replace(MANIFEST, degrees=(18.4, -34, 18.5, -33.9)).write(save_tiles(tmp_path))
     assert np.array_equal(scenes_of(tmp_path)[0].read(NORTH - 512, WEST, 512)[::-1, :, :3], TRUTH.image)

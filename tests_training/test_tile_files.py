@@ -210,6 +210,20 @@ def test_own_tiles_of_the_same_ground_in_two_crss(tmp_path):
     assert "in different CRSs" in refusal("segmenter", tmp_path, "--out", tmp_path / "run")
 
 
+@pytest.mark.parametrize(("codes", "place"), [((2154, 32631), (2.4, 48.8)), ((32734, 32733), (18.4, -33.9))])
+def test_weights_know_their_ground_in_another_crs(tmp_path, codes, place):
+    save_in(tmp_path / "first", codes[0], *place)
+    save_in(tmp_path / "again", codes[1], *place)
+    save_in(tmp_path / "beside", codes[1], place[0], place[1] + 0.012)
+    first, again, beside = (
+        {name for key in scene.blocks for name in scene.names_of(key)[1:]}
+        for folder in ("first", "again", "beside")
+        for scene in scenes_of(tmp_path / folder)
+    )
+    middle = f"{round(place[0] * 1000) + 3}E{round(place[1] * 1000) - 2}N"
+    assert middle in first & again and len(first & again) > 20 and not first & beside
+
+
 def test_a_crs_with_heights_is_the_same_ground(tmp_path):
     for name, crs in (("a", "EPSG:2154"), ("b", "EPSG:5698")):
         replace(MANIFEST, crs=crs).write(save_tiles(tmp_path / name))

@@ -2,14 +2,18 @@
 
 from itertools import product
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
+from historical_recon.errors import InputError
 from synthetic.aerial import make_aerial
-from training.data.scene import NO_DATA, Joiner
+from training.data.joining import Joiner, Patch
+from training.data.scene import NO_DATA
 from training.data.split import split_by_area, spots_of
 
+from .helpers import save_tiles
 from .test_data import TRUTH, scenes_of
 
 
@@ -45,7 +49,7 @@ def laid(layer, way):
 
 
 @pytest.mark.parametrize("ending", ["png", "jpg"])
-def test_turned_and_mirrored_tiles_join_as_the_first_lies(tmp_path, ending):
+def test_turned_and_mirrored_tiles_join(tmp_path, ending):
     for number, (row, column) in enumerate(product((0, 101, 211, 312), (0, 131, 262))):
         part = np.s_[row : row + 200, column : column + 250]
         save(tmp_path, f"{number}.{ending}", laid(TRUTH.image[part], number % 8), laid(TRUTH.built[part], number % 8))
@@ -65,6 +69,48 @@ def test_an_edge_tile_that_is_filled_with_a_mirror_stays_upright(tmp_path):
     for name, column in zip("cba", (0, 192, 384), strict=True):
         save(tmp_path, f"{name}.png", image[:256, column : column + 256], built[:256, column : column + 256])
     assert np.array_equal(labels_of(scenes_of(tmp_path)[0]), built[:256])
+
+
+def test_mirrored_padding_takes_no_label_from_real_ground(tmp_path):
+    image, built = np.pad(TRUTH.image[:, :280], [(0, 0), (0, 232), (0, 0)], "reflect"), TRUTH.built.copy()
+    built[:, 280:] = False
+    for column in (0, 256):
+        save(tmp_path, f"{column:03}.png", image[:, column : column + 256], built[:, column : column + 256])
+    labels = labels_of(scenes_of(tmp_path)[0])
+    assert np.array_equal(labels[:, :256], built[:, :256]) and labels.sum() == built.sum()
+
+
+def test_a_padded_tile_and_its_flipped_copy_lie_on_each_other(tmp_path):
+    image, built = (
+        np.pad(TRUTH.image[:224, :224], [(16, 16), (16, 16), (0, 0)], "reflect"),
+        np.pad(TRUTH.built[:224, :224], 16),
+    )
+    save(tmp_path, "a.png", image, built)
+    save(tmp_path, "a_flip.png", image[:, ::-1], built[:, ::-1])
+    assert np.array_equal(labels_of(scenes_of(tmp_path)[0]), built)
+
+
+@pytest.mark.parametrize("flipped", [1, 4])
+def test_copies_that_sort_first_do_not_turn_the_ground(tmp_path, flipped):
+    sliced(tmp_path, (0, 212), (0, 212), side=300)
+    for number, (row, column) in enumerate(list(product((0, 212), repeat=2))[:flipped]):
+        part = np.s_[row : row + 300, column : column + 300]
+        save(tmp_path, f"0-flip{number}.png", TRUTH.image[part][::-1], TRUTH.built[part][::-1])
+    assert np.array_equal(labels_of(scenes_of(tmp_path)[0]), TRUTH.built)
+
+
+def test_a_blurred_and_turned_copy_is_one_ground(tmp_path):
+    save(tmp_path, "a.png", TRUTH.image[:250], TRUTH.built[:250])
+    save(tmp_path, "a_soft.jpg", laid(cv2.GaussianBlur(TRUTH.image[:250], (0, 0), 1.5), 3), laid(TRUTH.built[:250], 3))
+    assert np.array_equal(labels_of(scenes_of(tmp_path)[0]), TRUTH.built[:250])
+
+
+def test_copies_of_placed_tiles_are_refused_and_other_ground_is_not(tmp_path):
+    placed, other = save_tiles(tmp_path / "placed"), make_aerial(7)
+    save(tmp_path / "other", "a.png", other.image, other.built)
+    assert split_by_area(scenes_of(placed, tmp_path / "other"), 0.25, True, 0).validation
+    with pytest.raises(InputError, match="'placed' and 'copies' show the same ground"):
+        split_by_area(scenes_of(placed, sliced(tmp_path / "copies", (0, 300), (50,), "jpg")), 0.25, True, 0)
 
 
 def test_no_building_is_on_both_sides_when_two_folders_overlap(tmp_path):
@@ -98,9 +144,9 @@ def test_the_padding_of_each_tile_stays_off_its_neighbours(tmp_path, mode):
 
 
 def test_hundreds_of_tiles_on_one_place():
-    joiner, everywhere = Joiner(1), np.ones((8, 8), bool)
+    joiner, everywhere = Joiner(), np.ones((8, 8), bool)
     for _ in range(300):
-        joiner.add(0, 0, np.full((8, 8, 1), 250, np.uint8), everywhere, everywhere, everywhere)
+        joiner.add(Patch.of(1, 0, 0, np.full((8, 8, 1), 250, np.uint8), everywhere, everywhere, everywhere))
     assert (joiner.blocks()[0, 0][:8, :8] == [250, 1]).all()
 
 

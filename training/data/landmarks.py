@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -29,6 +30,12 @@ LEAST_SHARED, LEAST_SHARE = 5, 0.25  # of the landmarks in an overlap; by chance
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
+class Link(NamedTuple):
+    other: int
+    move: Integers  # of the other tile onto this one
+    votes: int
+
+
 def moved(pixels: Integers, move: Integers) -> Integers:
     return pixels @ move[:2, :2].T + move[:2, 2]
 
@@ -40,7 +47,7 @@ class Landmarks:
     shape: tuple[int, ...]
     spots: NDArray[np.int32]  # row and column
     signatures: NDArray[np.int64]  # the last three bits are the pose, and the others do not depend on it
-    digests: NDArray[np.uint64]  # of the exact pixels around each
+    digests: NDArray[np.uint64]  # of the exact pixels around each, in any pose
 
     @classmethod
     def of(cls, bands: Bytes) -> Landmarks:
@@ -55,7 +62,7 @@ class Landmarks:
         posed = np.take_along_axis(around, TURNED_PATTERNS[poses].T, axis=0)
         bits = np.concatenate([posed > np.roll(posed, step, axis=0) for step in (1, 4, 7)])
         digests = np.zeros(len(spots), np.uint64)
-        for level in (around * 256).round().astype(np.uint64):  # the blur's weights are 256ths
+        for level in (posed * 256).round().astype(np.uint64):  # the blur's weights are 256ths
             digests = (digests ^ level) * MIXER
         return cls(grey.shape, spots, (8 << np.arange(len(bits))) @ bits + poses, digests >> np.uint64(16))
 
@@ -76,8 +83,8 @@ class Landmarks:
         return shared >= max(LEAST_SHARED, LEAST_SHARE * max(len(mine), len(theirs)))
 
 
-def likely_neighbours(tiles: Sequence[Landmarks]) -> dict[int, list[tuple[int, Integers]]]:
-    """For each tile, the others and their moves onto it that equal signatures vote for."""
+def likely_neighbours(tiles: Sequence[Landmarks]) -> dict[int, list[Link]]:
+    """For each tile, the links that equal signatures vote for."""
     signatures = np.concatenate([tile.signatures for tile in tiles])
     spots = np.concatenate([tile.spots for tile in tiles])
     owners = np.repeat(np.arange(len(tiles), dtype=np.int32), [len(tile.spots) for tile in tiles])
@@ -88,12 +95,12 @@ def likely_neighbours(tiles: Sequence[Landmarks]) -> dict[int, list[tuple[int, I
     turns = RELATIVE_TURNS[signatures[one] % 8, signatures[other] % 8]
     shifts = spots[one] - np.einsum("sij,sj->si", TURNS[turns], spots[other])
     links, votes = np.unique(np.column_stack([owners[one], owners[other], turns, shifts]), axis=0, return_counts=True)
-    links = links[votes >= LEAST_VOTES]
+    links, votes = links[votes >= LEAST_VOTES], votes[votes >= LEAST_VOTES]
     moves = np.zeros((len(links), 3, 3), int)
     moves[:, :2, :2], moves[:, :2, 2], moves[:, 2, 2] = TURNS[links[:, 2]], links[:, 3:], 1
     backs = np.linalg.inv(moves).round().astype(int)
     neighbours = defaultdict(list)
-    for (tile, neighbour), move, back in zip(links[:, :2].tolist(), moves, backs, strict=True):
-        neighbours[tile].append((neighbour, move))
-        neighbours[neighbour].append((tile, back))
+    for (tile, neighbour), move, back, count in zip(links[:, :2].tolist(), moves, backs, votes.tolist(), strict=True):
+        neighbours[tile].append(Link(neighbour, move, count))
+        neighbours[neighbour].append(Link(tile, back, count))
     return neighbours

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +12,13 @@ from historical_recon.contract.tile_folder import is_southern
 from historical_recon.errors import InputError
 from historical_recon.progress import usable_cores
 
-from .landmarks import Landmarks
+from .joining import Joiner, Patch, add_to_its_photograph
 from .layouts import Listing, find_listings
 from .masks import mask_reader
-from .places import Place, same_on_the_ground
-from .scene import BUILT, OPEN, Joiner, Scene, label_counts
+from .places import Place
+from .scene import BUILT, OPEN, Scene, label_counts
 from .tile_files import TileFile, read_tile
+from .tile_groups import Look
 from .unplaced import Berth, lay_out, names_by_block
 
 USUAL_RESOLUTION_M = 1.0
@@ -53,7 +53,8 @@ def load_scenes(sources: Sources, labelled: bool, for_testing: bool = False) -> 
     with ThreadPoolExecutor(usable_cores()) as pool:
         folders = list(pool.map(lambda listing: _examined(listing, resolution_m, sources.unplaced_m), listings))
         berths = _berths_of_unplaced(folders, pool)
-        scenes = list(pool.map(lambda folder: _join(folder, berths, resolution_m, labelled), folders))
+        joined = pool.map(lambda folder: _join(folder, berths, resolution_m, labelled), folders)
+        scenes = [scene for its_scenes in joined for scene in its_scenes]
     if labelled and not _holds(scenes, BUILT):
         raise InputError(f"No mask in '{listings[0].folder}' marks a building: check the footprints and their CRS.")
     if labelled and not _holds(scenes, OPEN):
@@ -66,19 +67,6 @@ def load_scenes(sources: Sources, labelled: bool, for_testing: bool = False) -> 
 
 def _holds(scenes: Sequence[Scene], label: int) -> bool:
     return any(label_counts(block)[label] for scene in scenes for block in scene.blocks.values())
-
-
-def check_same_ground_same_crs(scenes: Sequence[Scene]) -> None:
-    """Held-out ground is known by its coordinates."""
-    for one, other in combinations([scene for scene in scenes if scene.degrees], 2):
-        low, high = np.maximum(one.degrees[:2], other.degrees[:2]), np.minimum(one.degrees[2:], other.degrees[2:])
-        is_placed = one.is_placed and other.is_placed
-        if (low < high).all() and not (is_placed and same_on_the_ground(one.crs, other.crs)):
-            how = "in different CRSs" if is_placed else "in tiles that have lost their georeferencing"
-            raise InputError(
-                f"'{one.name}' and '{other.name}' show the same ground {how}, so validation ground would "
-                "leak into training: bring both images to one CRS, and export them again."
-            )
 
 
 def _examined(listing: Listing, resolution_m: float, unplaced_m: float | None) -> _Folder:
@@ -110,15 +98,16 @@ def _berths_of_unplaced(folders: Sequence[_Folder], pool: ThreadPoolExecutor) ->
     for factor in {folder.factor for folder in unplaced}:
         alike = [folder.listing for folder in unplaced if folder.factor == factor]
         owners = {path: number for number, listing in enumerate(alike) for path, _ in listing.pairs}
-        tiles = list(pool.map(lambda path: Landmarks.of(_read_image(path).bands), owners))
+        tiles = list(pool.map(lambda path: Look.of(path.name, _read_image(path).bands), owners))
         berths.update(zip(owners, lay_out(tiles, list(owners.values()), factor), strict=True))
     return berths
 
 
-def _join(folder: _Folder, berths: dict[Path, Berth], resolution_m: float, labelled: bool) -> Scene:
+def _join(folder: _Folder, berths: dict[Path, Berth], resolution_m: float, labelled: bool) -> list[Scene]:
+    """One scene for each photograph."""
     listing, manifest = folder.listing, folder.listing.manifest
     read_mask = mask_reader(listing) if labelled else None
-    joiner, boxes = Joiner(folder.factor), []
+    joiners, boxes = [Joiner()], []
     for path, mask in listing.pairs:
         tile = _read_image(path)
         if _kind(tile) != folder.kind:
@@ -140,15 +129,21 @@ def _join(folder: _Folder, berths: dict[Path, Berth], resolution_m: float, label
             layers[1] = layers[1] & berths[path].own_pixels()
         if is_southern(boxes[0]):  # so that shadows fall towards the top
             top, layers = -top - len(layers[0]), [layer[::-1] for layer in layers]
-        joiner.add(top, left, *layers)
-    if not (blocks := joiner.blocks()):
+        if place:
+            add_to_its_photograph(joiners, Patch.of(folder.factor, top, left, *layers))
+        else:
+            joiners[0].add(Patch.of(folder.factor, top, left, *layers))
+    if not (photographs := list(filter(None, map(Joiner.blocks, joiners)))):
         raise InputError(f"The tiles in '{listing.folder}' hold no data: check the image's nodata value.")
     degrees = (*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:]) if all(boxes) else ()
     is_flair = listing.flair_building is not None
     own_berths = [] if folder.is_placed else [berths[path] for path, _ in listing.pairs]
     landmarks = names_by_block(own_berths, folder.factor, is_southern(boxes[0]))
     placement = (folder.is_placed, folder.crs, degrees, landmarks)
-    return Scene(listing.name, resolution_m, blocks, listing.credit, manifest, is_flair, *placement)
+    return [
+        Scene(listing.name, resolution_m, blocks, listing.credit, manifest, is_flair, *placement)
+        for blocks in photographs
+    ]
 
 
 def _on_common_grid(layers: list[np.ndarray], place: Place, pixel_m: float) -> tuple[int, int, list[np.ndarray]]:

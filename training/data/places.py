@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import numpy as np
 import tifffile
 
 GEOGRAPHIC, METRE, WEB_MERCATOR, USER_DEFINED = 2, 9001, 3857, 32767  # GeoTIFF's codes
+GRATICULE, METRES_IN_A_DEGREE = 1000, 111_000  # the first in lines to a degree
 FINEST_M = 0.002  # a smaller pixel, in a file that names no CRS, is in degrees
 
 
@@ -70,11 +72,26 @@ def _place(terms: Sequence[float], in_metres: bool, crs: str) -> Place:
 
 @cache
 def _units_and_name(wkt: str) -> tuple[bool, str]:
-    from pyproj import CRS  # slow to import, and exported folders never need it
+    from pyproj import CRS  # slow to import
 
     crs = CRS(wkt)
     code = crs.to_epsg()
     return crs.axis_info[0].unit_name == "metre" and code != WEB_MERCATOR, f"EPSG:{code}" if code else wkt
+
+
+def graticule_in(crs: str, west: float, south: float, side: float) -> list[str]:
+    """Names for the points of a fine graticule that lie in a square, which are the same in every CRS."""
+    if not (to_degrees := _to_degrees(crs)):
+        return []
+    middle = np.array([west, south]) + side / 2
+    longitude, latitude = to_degrees.transform(*middle)
+    if not np.isfinite(latitude):
+        return []
+    reach = side / METRES_IN_A_DEGREE / np.array([max(0.1, np.cos(np.radians(latitude))), 1])
+    first, last = (np.array([longitude, latitude]) + np.outer([-1, 1], reach)) * GRATICULE
+    points = np.mgrid[round(first[0]) : round(last[0]) + 1, round(first[1]) : round(last[1]) + 1].reshape(2, -1)
+    places = np.column_stack(to_degrees.transform(*points / GRATICULE, direction="INVERSE"))
+    return [f"{east}E{north}N" for east, north in points.T[(np.abs(places - middle) < side / 2).all(axis=1)]]
 
 
 def same_on_the_ground(one: str, other: str) -> bool:

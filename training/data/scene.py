@@ -8,18 +8,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from historical_recon.arrays import Flags
 from historical_recon.contract.normalisation import Bands, Tone
-from historical_recon.contract.tile_folder import Manifest
+from historical_recon.contract.tile_folder import Manifest, is_southern
+
+from .places import graticule_in
 
 BLOCK = 256
 OPEN, BUILT, UNKNOWN, NO_DATA = range(4)
 SAMPLE_PIXELS = 2**18
-FULL = 255 * 256  # a sum of 16 bits has room for no more tiles on one pixel
 Key = tuple[int, int]  # a block's row and column, counted from the CRS's origin
 Seen = dict[str, bool]  # by a name of a block's ground: whether it was trained on, or else held out
 Bytes = NDArray[np.uint8]  # rows, columns, and the image's bands with a last one of labels
@@ -41,7 +40,10 @@ class Scene:
     def names_of(self, key: Key) -> list[str]:
         """Names for a block's ground that stay the same when tiles are added."""
         if self.is_placed:
-            return [f"{key[0]},{key[1]}"]
+            side_m = BLOCK * self.resolution_m
+            south = side_m * (key[0] if is_southern(self.degrees) else -1 - key[0])
+            in_any_crs = graticule_in(self.crs, side_m * key[1], south, side_m) if self.degrees else []
+            return [f"{key[0]},{key[1]}", *in_any_crs]
         whole = hashlib.sha256(self.blocks[key][..., :-1].tobytes()).hexdigest()[:12]
         return [whole, *sorted(self.landmarks.get(key, ()))]
 
@@ -64,7 +66,7 @@ class Scene:
     def read(self, top: int, left: int, side: int) -> Bytes:
         square = np.zeros((side, side, self.band_count + 1), np.uint8)
         square[..., -1] = NO_DATA
-        for key, in_block, in_square in _overlaps(top, left, side, side):
+        for key, in_block, in_square in block_parts(top, left, side, side):
             if key in self.blocks:
                 square[in_square] = self.blocks[key][in_block]
         return square
@@ -91,7 +93,7 @@ def label_counts(block: Bytes) -> NDArray[np.int64]:
     return np.bincount(block[..., -1].ravel(), minlength=NO_DATA + 1)
 
 
-def _overlaps(
+def block_parts(
     top: int, left: int, height: int, width: int
 ) -> Iterator[tuple[Key, tuple[slice, slice], tuple[slice, slice]]]:
     """Each block that a rectangle meets, and their common part in the block and in the rectangle."""
@@ -103,37 +105,3 @@ def _overlaps(
 
     for rows, columns in product(spans(top, height), spans(left, width)):
         yield (rows[0], columns[0]), (rows[1], columns[1]), (rows[2], columns[2])
-
-
-@dataclass
-class Joiner:
-    """Averages every `factor` by `factor` pixels of the tiles that it is given, across their edges too."""
-
-    factor: int
-    _sums: dict[Key, NDArray[np.uint16]] = field(default_factory=dict)
-
-    def add(self, top: int, left: int, image: Bytes, valid: Flags, built: Flags, labelled: Flags) -> None:
-        shares = np.dstack([valid, labelled & valid, built & labelled & valid]) * np.uint8(255)
-        planes = [image * valid[..., None], shares]
-        if self.factor > 1:
-            before = (top % self.factor, left % self.factor)
-            edges = [(start, -(start + side) % self.factor) for start, side in zip(before, valid.shape, strict=True)]
-            scale = {"fx": 1 / self.factor, "fy": 1 / self.factor, "interpolation": cv2.INTER_AREA}
-            planes = [cv2.resize(np.pad(part, [*edges, (0, 0)]), None, **scale) for part in planes]
-        stack = np.dstack(planes)
-        for key, in_block, in_tile in _overlaps(top // self.factor, left // self.factor, *stack.shape[:2]):
-            if key not in self._sums:
-                self._sums[key] = np.zeros((BLOCK, BLOCK, stack.shape[2]), np.uint16)
-            sums = self._sums[key][in_block]
-            sums += stack[in_tile] if sums[..., -3].max() < FULL else stack[in_tile] * (sums[..., -3:-2] < FULL)
-
-    def blocks(self) -> dict[Key, Bytes]:
-        blocks = {}
-        for key in sorted(self._sums):
-            sums = self._sums.pop(key).astype(np.float32)
-            valid, labelled, built = sums[..., -3:].transpose(2, 0, 1)
-            labels = np.select([valid < 128, labelled < 128, 2 * built >= labelled], [NO_DATA, UNKNOWN, BUILT], OPEN)
-            if (labels != NO_DATA).any():
-                image = (sums[..., :-3] * (255 / np.maximum(valid, 1))[..., None] + 0.5).clip(0, 255)
-                blocks[key] = np.dstack([image, labels]).astype(np.uint8)
-        return blocks

@@ -8,7 +8,7 @@ import numpy as np
 
 from historical_recon.errors import InputError
 
-from .loading import check_same_ground_same_crs
+from .same_ground import check_same_ground_same_crs
 from .scene import BUILT, NO_DATA, OPEN, Key, Scene, Seen, label_counts
 
 Spot = tuple[Scene, Key]
