@@ -143,6 +143,13 @@ def test_the_padding_of_each_tile_stays_off_its_neighbours(tmp_path, mode):
     assert np.array_equal(scenes_of(tmp_path)[0].read(12, 12, 512), np.dstack([TRUTH.image, TRUTH.built]))
 
 
+def test_padding_as_wide_as_the_overlap(tmp_path):
+    for row, column in product((0, 160, 320), repeat=2):
+        image, built = (layer[row : row + 192, column : column + 192] for layer in (TRUTH.image, TRUTH.built))
+        save(tmp_path, f"{row}_{column}.png", np.pad(image, [(32, 32), (32, 32), (0, 0)], "reflect"), np.pad(built, 32))
+    assert np.array_equal(scenes_of(tmp_path)[0].read(32, 32, 512), np.dstack([TRUTH.image, TRUTH.built]))
+
+
 def test_hundreds_of_tiles_on_one_place():
     joiner, everywhere = Joiner(), np.ones((8, 8), bool)
     for _ in range(300):
