@@ -150,6 +150,12 @@ def test_tiles_of_nothing_but_sea_stay_dark(tmp_path, ground, overlap):
     assert valid.all() and np.abs(values[0] - counts[:, : 1200 + overlap] * (255 / 4095)).max() < 2
 
 
+def test_open_sea_that_meets_no_tile_stays_dark(tmp_path, ground):
+    land, sea = ground[:, :400] * np.uint16(16), 100 + ground[:, :400].astype(np.uint16) // 4
+    values = mosaic([place(tmp_path / "land.tif", land), place(tmp_path / "sea.tif", sea, 600)])[0][0]
+    assert np.abs(values[:, 600:] - sea * (255 / 4095)).max() < 2
+
+
 def test_sea_is_known_across_nodata_and_takes_no_other_tile_along(tmp_path, ground):
     counts = ground * np.float32(257)
     counts[:, 300:] /= 16

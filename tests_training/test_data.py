@@ -50,6 +50,15 @@ def test_two_dates_in_one_folder_are_not_blended(tmp_path, pattern):
         assert np.array_equal(whole(scene), np.dstack([truth.image, truth.built]))
 
 
+def test_grainy_water_and_a_black_tile_are_no_other_date(tmp_path):
+    random = np.random.default_rng(0)
+    for number, (column, grey) in enumerate([(0, 60), (128, 60), (256, 60), (64, 0)]):
+        image = (grey + random.normal(0, grey / 7, (256, 256))).astype(np.uint8)
+        save_geotiff(tmp_path / f"images/{number}.tif", image, WEST + column, NORTH)
+        save_geotiff(tmp_path / f"masks/{number}.tif", TRUTH.built[:256, :256] * np.uint8(255), WEST + column, NORTH)
+    assert len(scenes_of(tmp_path)) == 1
+
+
 def test_a_southern_scene_is_mirrored(tmp_path):
     replace(MANIFEST, degrees=(18.4, -34, 18.5, -33.9)).write(save_tiles(tmp_path))
     assert np.array_equal(scenes_of(tmp_path)[0].read(NORTH - 512, WEST, 512)[::-1, :, :3], TRUTH.image)

@@ -220,8 +220,12 @@ def test_weights_know_their_ground_in_another_crs(tmp_path, codes, place):
         for folder in ("first", "again", "beside")
         for scene in scenes_of(tmp_path / folder)
     )
-    middle = f"{round(place[0] * 1000) + 3}E{round(place[1] * 1000) - 2}N"
-    assert middle in first & again and len(first & again) > 20 and not first & beside
+    assert len(first & again) > 8 * 8 and not first & beside
+
+
+def test_an_export_in_a_crs_that_pyproj_does_not_know(tmp_path):
+    replace(MANIFEST, crs="EPSG:31999999").write(save_tiles(tmp_path))
+    assert len(split_by_area(scenes_of(tmp_path), 0.25, True, 0).seen) == 4
 
 
 def test_a_crs_with_heights_is_the_same_ground(tmp_path):

@@ -1,7 +1,8 @@
-"""`evaluate`: a model's figures on each scene, and their mean."""
+"""`evaluate`: a model's figures on each folder, and their mean."""
 
 from argparse import Namespace
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -46,8 +47,9 @@ def evaluate_scenes(model: Model, scenes: Sequence[Scene], grey: bool) -> dict[s
     for scene in scenes:
         if model.description.input_kind == RGB and (grey or not scene.tone.has_colour):
             raise InputError(f"The segmenter takes RGB, and cannot be scored on '{scene.name}' in grey.")
-        if spots := spots_of([scene], labelled):
-            name = f"{scene.name} ({len(figures) + 1})" if scene.name in figures else scene.name
+    for (_, name), its_scenes in groupby(scenes, lambda scene: (scene.folder, scene.name)):
+        if spots := spots_of(list(its_scenes), labelled):
+            name = f"{name} ({len(figures) + 1})" if name in figures else name
             figures[name] = total(score_block(model, spot, grey).sums for spot in spots)
             figures[name] |= {} if labelled else colour_baselines(spots)
     return figures

@@ -12,6 +12,7 @@ from .pieces import SKETCH_PIXELS, Piece
 
 OTHER_SCALE = 8  # tiles of land seldom differ by so much, and 12 and 16 bits always do
 SAME_SCALE = 2  # one place in two tiles differs by less
+FLAT = 1.15  # the light parts of open water over its dark ones
 SAMPLES = 33  # along a side
 REACH = 1 / SAMPLES  # of a side: tiles that meet have no pixel in common, and may end in nodata
 
@@ -28,12 +29,21 @@ def on_shared_scales(pieces: Sequence[Piece], reprojector: Reprojector) -> list[
             if _continues(tiles[dim], tiles[light], whites[dim] / whites[light], reprojector):
                 scales[dim] = scales[light]
                 waiting.append(dim)
+    # Flat tiles that meet none tell nothing of a scale of their own.
+    for scale in np.unique(scales)[:0:-1]:
+        if all(_is_flat(tiles[at]) for at in np.flatnonzero(scales == scale)):
+            scales[scales == scale] = scales[scales < scale].max()
     rescaled = {}
     for (piece, own), scale in zip(wide.items(), scales, strict=True):
         white = float(whites[scales == scale].max())
         source = replace(piece.source, brightness=replace(own, white=white))
         rescaled[piece] = replace(piece, source=source, sketch=piece.sketch * (own.white / white))
     return [rescaled.get(piece, piece) for piece in pieces]
+
+
+def _is_flat(piece: Piece) -> bool:
+    dark, light = np.quantile(piece.sketch.mean(axis=0)[piece.shown], (0.1, 0.9))
+    return bool(light < FLAT * dark)
 
 
 def _continues(piece: Piece, other: Piece, gain: float, reprojector: Reprojector) -> bool:

@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from historical_recon.arrays import Flags
+from historical_recon.arrays import Flags, Floats
 
 from .scene import BLOCK, BUILT, NO_DATA, OPEN, UNKNOWN, Bytes, Key, block_parts
 
 FULL = 255 * 256  # a sum of 16 bits has room for no more tiles on one pixel
-STEP, LEAST_COMPARED = 3, 50  # pictures are compared at every third pixel, and at so many or more
-NOISE, LEAST_CORRELATION = 3, 0.8  # of two copies of one picture: the first in grey levels
+CELL, LEAST_CELLS = 4, 30  # pictures are compared by the means of squares of this side, in which grain cancels
+NOISE, LEAST_CORRELATION = 3, 0.9  # of two copies of one picture: the first in grey levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,19 +55,13 @@ class Joiner:
             sums += part if sums[..., -3].max() < FULL else part * (sums[..., -3:-2] < FULL)
 
     def likeness(self, patch: Patch) -> int:
-        """1 if it holds the patch's picture where they overlap, -1 if another, and 0 if they do not overlap."""
-        greys = [np.zeros((2, 0))]
-        for key, in_block, part in patch.parts():
-            if key in self._sums:
-                pair = np.array([self._sums[key][in_block][::STEP, ::STEP], part[::STEP, ::STEP]])
-                shared = pair[:, (pair[..., -3] >= 255).all(axis=0)]
-                greys.append(shared[..., :-3].mean(axis=2) * 255 / shared[..., -3])
-        held, new = np.hstack(greys)
-        if len(held) < LEAST_COMPARED:
+        """1 if it holds the patch's picture where they overlap, -1 if another, and 0 if nothing tells."""
+        parts = ((self._sums[key][in_block], part) for key, in_block, part in patch.parts() if key in self._sums)
+        held, new = np.hstack([np.zeros((2, 0)), *(_shared_cells(*pair) for pair in parts)])
+        if len(held) < LEAST_CELLS or max(held.std(), new.std()) < NOISE:
             return 0
-        if np.abs(held - new).mean() < NOISE:
-            return 1
-        return 1 if np.cov(held, new)[0, 1] > LEAST_CORRELATION * held.std() * new.std() else -1
+        is_alike = np.cov(held, new)[0, 1] > LEAST_CORRELATION * held.std() * new.std()
+        return 1 if is_alike or np.abs(held - new).mean() < NOISE else -1
 
     def blocks(self) -> dict[Key, Bytes]:
         blocks = {}
@@ -79,6 +73,20 @@ class Joiner:
                 image = (sums[..., :-3] * (255 / np.maximum(valid, 1))[..., None] + 0.5).clip(0, 255)
                 blocks[key] = np.dstack([image, labels]).astype(np.uint8)
         return blocks
+
+
+def _shared_cells(*stacks: NDArray[np.uint16] | Bytes) -> Floats:
+    """For each stack, its mean greys where all show a picture. Black and white may be fill."""
+    shown = np.logical_and(*(stack[..., -3] >= 255 for stack in stacks))
+    if not shown.any():
+        return np.zeros((2, 0))
+    middle = (stacks[0].shape[2] - 3) // 2  # green will do for grey
+    greys = [stack[..., middle] * np.float32(255) / stack[..., -3].clip(1) for stack in stacks]
+    shown &= np.logical_and(*((grey > 1) & (grey < 254) for grey in greys))
+    size = [-(-side // CELL) for side in shown.shape[::-1]]
+    planes = [shown.astype(np.float32), *(grey * shown for grey in greys)]
+    weights, *sums = (cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes)
+    return np.asarray(np.array(sums)[:, weights > 0.4] / weights[weights > 0.4])
 
 
 def add_to_its_photograph(joiners: list[Joiner], patch: Patch) -> None:

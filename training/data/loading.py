@@ -139,7 +139,7 @@ def _join(folder: _Folder, berths: dict[Path, Berth], resolution_m: float, label
     is_flair = listing.flair_building is not None
     own_berths = [] if folder.is_placed else [berths[path] for path, _ in listing.pairs]
     landmarks = names_by_block(own_berths, folder.factor, is_southern(boxes[0]))
-    placement = (folder.is_placed, folder.crs, degrees, landmarks)
+    placement = (folder.is_placed, folder.crs, degrees, landmarks, listing.folder)
     return [
         Scene(listing.name, resolution_m, blocks, listing.credit, manifest, is_flair, *placement)
         for blocks in photographs

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,7 @@ import numpy as np
 import tifffile
 
 GEOGRAPHIC, METRE, WEB_MERCATOR, USER_DEFINED = 2, 9001, 3857, 32767  # GeoTIFF's codes
-GRATICULE, METRES_IN_A_DEGREE = 1000, 111_000  # the first in lines to a degree
+PARALLELS_IN_A_SQUARE, METRES_IN_A_DEGREE = 4, 111_000
 FINEST_M = 0.002  # a smaller pixel, in a file that names no CRS, is in degrees
 
 
@@ -87,10 +88,11 @@ def graticule_in(crs: str, west: float, south: float, side: float) -> list[str]:
     longitude, latitude = to_degrees.transform(*middle)
     if not np.isfinite(latitude):
         return []
-    reach = side / METRES_IN_A_DEGREE / np.array([max(0.1, np.cos(np.radians(latitude))), 1])
-    first, last = (np.array([longitude, latitude]) + np.outer([-1, 1], reach)) * GRATICULE
+    per_degree = PARALLELS_IN_A_SQUARE * METRES_IN_A_DEGREE / side
+    reach = PARALLELS_IN_A_SQUARE / np.array([max(0.1, np.cos(np.radians(latitude))), 1])
+    first, last = np.array([longitude, latitude]) * per_degree + np.outer([-1, 1], reach)
     points = np.mgrid[round(first[0]) : round(last[0]) + 1, round(first[1]) : round(last[1]) + 1].reshape(2, -1)
-    places = np.column_stack(to_degrees.transform(*points / GRATICULE, direction="INVERSE"))
+    places = np.column_stack(to_degrees.transform(*points / per_degree, direction="INVERSE"))
     return [f"{east}E{north}N" for east, north in points.T[(np.abs(places - middle) < side / 2).all(axis=1)]]
 
 
@@ -98,13 +100,21 @@ def same_on_the_ground(one: str, other: str) -> bool:
     """Of two CRSs. IGN's files often add one for heights."""
     if one == other or not (one and other):
         return one == other
-    from pyproj import CRS
+    first, second = _known_crs(one), _known_crs(other)
+    return bool(first and second and first.to_2d().equals(second.to_2d(), ignore_axis_order=True))
 
-    return bool(CRS(one).to_2d().equals(CRS(other).to_2d(), ignore_axis_order=True))
+
+def _known_crs(name: str) -> Any:
+    """None for a code that is newer than pyproj, as QGIS's may be."""
+    from pyproj import CRS, exceptions
+
+    with suppress(exceptions.CRSError):
+        return CRS(name)
 
 
 @cache
 def _to_degrees(name: str) -> Any:
-    from pyproj import CRS, Transformer
+    from pyproj import Transformer
 
-    return Transformer.from_crs(name, 4326, always_xy=True) if CRS(name).is_projected else None
+    crs = _known_crs(name)
+    return Transformer.from_crs(crs, 4326, always_xy=True) if crs and crs.is_projected else None

@@ -1,11 +1,13 @@
 """Held-out ground is known by its coordinates, so no two scenes may show one place under different ones."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, combinations
 
 import numpy as np
 
 from historical_recon.errors import InputError
+from historical_recon.progress import usable_cores
 
 from .landmarks import Landmarks, likely_neighbours
 from .places import same_on_the_ground
@@ -36,7 +38,8 @@ def _by_pixels(scenes: Sequence[Scene]) -> Iterator[tuple[Scene, Scene]]:
     if len({scene.is_placed for scene in scenes}) == 1:
         return
     owners = [scene for scene in scenes for _ in scene.blocks]
-    blocks = [Landmarks.of(block[..., :-1]) for scene in scenes for block in scene.blocks.values()]
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        blocks = list(pool.map(Landmarks.of, (block[..., :-1] for scene in scenes for block in scene.blocks.values())))
     for one, links in likely_neighbours(blocks).items():
         for other, move, _ in links:
             if owners[one].is_placed > owners[other].is_placed and blocks[one].agrees_with(blocks[other], move):

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,13 +37,15 @@ class Scene:
     crs: str = ""
     degrees: tuple[float, ...] = ()  # west, south, east, north
     landmarks: Mapping[Key, set[str]] = field(default_factory=dict)  # if not placed: the names of some in each block
+    folder: Path | None = None  # which may hold several scenes
 
     def names_of(self, key: Key) -> list[str]:
         """Names for a block's ground that stay the same when tiles are added."""
         if self.is_placed:
             side_m = BLOCK * self.resolution_m
             south = side_m * (key[0] if is_southern(self.degrees) else -1 - key[0])
-            in_any_crs = graticule_in(self.crs, side_m * key[1], south, side_m) if self.degrees else []
+            may_move = self.degrees and not self.is_flair  # FLAIR has one CRS, and too many blocks to name so
+            in_any_crs = graticule_in(self.crs, side_m * key[1], south, side_m) if may_move else []
             return [f"{key[0]},{key[1]}", *in_any_crs]
         whole = hashlib.sha256(self.blocks[key][..., :-1].tobytes()).hexdigest()[:12]
         return [whole, *sorted(self.landmarks.get(key, ()))]
