@@ -156,6 +156,13 @@ def test_open_sea_that_meets_no_tile_stays_dark(tmp_path, ground):
     assert np.abs(values[:, 600:] - sea * (255 / 4095)).max() < 2
 
 
+def test_land_of_twelve_bits_beside_sea_of_sixteen(tmp_path, ground):
+    coast = ground[:, :400] * np.uint16(257)
+    coast[:, 330:] = 1300
+    values = mosaic([place(tmp_path / "a.tif", coast), place(tmp_path / "b.tif", ground * np.uint16(16), 400)])[0][0]
+    assert np.abs(values[:, 400:] - ground.astype(int)).max() < 2
+
+
 def test_sea_is_known_across_nodata_and_takes_no_other_tile_along(tmp_path, ground):
     counts = ground * np.float32(257)
     counts[:, 300:] /= 16

@@ -11,7 +11,7 @@ from ..setup.packages import require
 from .pieces import SKETCH_PIXELS, Piece
 
 OTHER_SCALE = 8  # tiles of land seldom differ by so much, and 12 and 16 bits always do
-SAME_SCALE = 2  # one place in two tiles differs by less
+SAME_SCALE = 1.25  # one stretch of sea in two tiles differs by less
 FLAT = 1.15  # the light parts of open water over its dark ones
 SAMPLES = 33  # along a side
 REACH = 1 / SAMPLES  # of a side: tiles that meet have no pixel in common, and may end in nodata
