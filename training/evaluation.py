@@ -34,7 +34,7 @@ def evaluate(options: Namespace) -> None:
     print(" " * width, *(f"{name:>{max(9, len(name))}}" for name in mean))
     for scene, row in [*figures.items(), ("mean", mean)]:
         print(f"{scene:<{width}}", *(f"{value:{max(9, len(name))}.3f}" for name, value in row.items()))
-    grounds = [scene.names_of(key) for scene, key in spots_of(scenes, labelled=True)]
+    grounds = [scene.names_of(key) for scene, key in spots_of(scenes, labelled=True)] if trained.seen else []
     if trained_on := sum(any(map(trained.seen.get, names)) for names in grounds):
         print(f"The model was trained on {trained_on} of these {len(grounds)} blocks, which flatters its figures.")
     if options.json:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, tiers_by
+from ..arrays import Floats, Integers, tiers_by
 from ..geo.crs import Reprojector
 from ..setup.packages import require
 from .pieces import SKETCH_PIXELS, Piece
@@ -21,9 +21,20 @@ def on_shared_scales(pieces: Sequence[Piece], reprojector: Reprojector) -> list[
     """Equal stored values stay equal, in all that seem to be on one scale."""
     wide = {piece: piece.source.brightness for piece in pieces if piece.source.brightness}
     bright, whites = np.array([(own.bright, own.white) for own in wide.values()]).reshape(-1, 2).T
+    scales = _scales_of(list(wide), bright, whites, reprojector)
+    rescaled = {}
+    for (piece, own), scale in zip(wide.items(), scales, strict=True):
+        white = float(whites[scales == scale].max())
+        source = replace(piece.source, brightness=replace(own, white=white))
+        rescaled[piece] = replace(piece, source=source, sketch=piece.sketch * (own.white / white))
+    return [rescaled.get(piece, piece) for piece in pieces]
+
+
+def _scales_of(tiles: Sequence[Piece], bright: Floats, whites: Floats, reprojector: Reprojector) -> Integers:
+    """Each tile's scale, from 0 for the brightest."""
     scales = tiers_by(bright, lambda dimmer, brighter: brighter > OTHER_SCALE * dimmer)
     # A tile of nothing but sea is as dim as one of fewer bits, but it runs on into its neighbours.
-    tiles, waiting = list(wide), list(range(len(wide)))
+    waiting = list(range(len(tiles)))
     for light in waiting:
         for dim in np.flatnonzero(scales > scales[light]).tolist():
             if _continues(tiles[dim], tiles[light], whites[dim] / whites[light], reprojector):
@@ -31,14 +42,9 @@ def on_shared_scales(pieces: Sequence[Piece], reprojector: Reprojector) -> list[
                 waiting.append(dim)
     # Flat tiles that meet none tell nothing of a scale of their own.
     for scale in np.unique(scales)[:0:-1]:
-        if all(_is_flat(tiles[at]) for at in np.flatnonzero(scales == scale)):
+        if all(_is_flat(tiles[at]) for at in np.flatnonzero(scales == scale).tolist()):
             scales[scales == scale] = scales[scales < scale].max()
-    rescaled = {}
-    for (piece, own), scale in zip(wide.items(), scales, strict=True):
-        white = float(whites[scales == scale].max())
-        source = replace(piece.source, brightness=replace(own, white=white))
-        rescaled[piece] = replace(piece, source=source, sketch=piece.sketch * (own.white / white))
-    return [rescaled.get(piece, piece) for piece in pieces]
+    return scales
 
 
 def _is_flat(piece: Piece) -> bool:

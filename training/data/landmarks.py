@@ -71,12 +71,16 @@ class Landmarks:
         first, last = np.sort(moved(np.array([(0, 0), np.subtract(self.shape, 1)]), move), axis=0)
         return np.concatenate([first, last + 1])
 
+    def overlap(self, other: Landmarks, move: Integers) -> tuple[Integers, Integers]:
+        """The corners of the part that the other covers when it is so moved."""
+        box = other.box(move)
+        return np.maximum(box[:2], 0), np.minimum(box[2:], self.shape)
+
     def agrees_with(self, other: Landmarks, move: Integers) -> bool:
         """With the other so moved. A logo or a black edge that both bear is too little."""
-        box = other.box(move)
-        low, high = np.maximum(box[:2], 0) + MARGIN, np.minimum(box[2:], self.shape) - MARGIN
+        low, high = self.overlap(other, move)
         mine, theirs = (
-            spots[((spots >= low) & (spots < high)).all(axis=1)] @ [self.shape[1], 1]
+            spots[((spots >= low + MARGIN) & (spots < high - MARGIN)).all(axis=1)] @ [self.shape[1], 1]
             for spots in (self.spots, moved(other.spots, move))
         )
         shared = len(np.intersect1d(mine, theirs, assume_unique=True))

@@ -129,19 +129,30 @@ def _join(folder: _Folder, berths: dict[Path, Berth], resolution_m: float, label
             layers[1] = layers[1] & berths[path].own_pixels()
         if is_southern(boxes[0]):  # so that shadows fall towards the top
             top, layers = -top - len(layers[0]), [layer[::-1] for layer in layers]
+        patch = Patch.of(folder.factor, top, left, *layers)
         if place:
-            add_to_its_photograph(joiners, Patch.of(folder.factor, top, left, *layers))
+            add_to_its_photograph(joiners, patch)
         else:
-            joiners[0].add(Patch.of(folder.factor, top, left, *layers))
+            joiners[0].add(patch)
     if not (photographs := list(filter(None, map(Joiner.blocks, joiners)))):
         raise InputError(f"The tiles in '{listing.folder}' hold no data: check the image's nodata value.")
     degrees = (*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:]) if all(boxes) else ()
-    is_flair = listing.flair_building is not None
     own_berths = [] if folder.is_placed else [berths[path] for path, _ in listing.pairs]
     landmarks = names_by_block(own_berths, folder.factor, is_southern(boxes[0]))
-    placement = (folder.is_placed, folder.crs, degrees, landmarks, listing.folder)
     return [
-        Scene(listing.name, resolution_m, blocks, listing.credit, manifest, is_flair, *placement)
+        Scene(
+            listing.name,
+            resolution_m,
+            blocks,
+            credit=listing.credit,
+            manifest=manifest,
+            is_flair=listing.flair_building is not None,
+            is_placed=folder.is_placed,
+            crs=folder.crs,
+            degrees=degrees,
+            landmarks=landmarks,
+            folder=listing.folder,
+        )
         for blocks in photographs
     ]
 

@@ -47,18 +47,18 @@ def groups_of(tiles: Sequence[Look]) -> Iterator[Group]:
                 continue
             group[other] = group.get(tile, STILL) @ move
             grouped.add(other)
-            for is_in_doubt, links in ((False, copies[other]), (True, neighbours[other])):
+            for are_in_doubt, links in ((False, copies[other]), (True, neighbours[other])):
                 for link in (link for link in links if link.other not in grouped):
                     support = _support(tiles[other], tiles[link.other], link)
-                    heappush(waiting, (is_in_doubt, -support, next(order), other, link))
+                    heappush(waiting, (are_in_doubt, -support, next(order), other, link))
         if group:
             yield _upright(group, tiles)
 
 
 def _support(tile: Look, other: Look, link: Link) -> int:
     """Two tiles' paddings can match as well as their ground does, but in a smaller overlap."""
-    box = other.fine.box(link.move)
-    return link.votes * int((np.minimum(box[2:], tile.fine.shape) - box[:2].clip(0)).prod())
+    low, high = tile.fine.overlap(other.fine, link.move)
+    return link.votes * int((high - low).prod())
 
 
 def _copies(tiles: Sequence[Look]) -> list[list[Link]]:
