@@ -10,9 +10,12 @@ import pytest
 import torch
 
 from historical_recon.contract.description import Description
+from historical_recon.contract.polarity import CHIP, standardised
 from historical_recon.setup.packages import require
+from synthetic.aerial import make_aerial
 from synthetic.practice.scraps import make_scrap
-from training import road_finder
+from training import polarity, road_finder
+from training.data.loading import Sources, load_scenes
 from training.weights import STARTERS, Answer, Trained
 
 from .helpers import ROOT, command, refusal
@@ -107,6 +110,15 @@ def test_the_road_finder_learns_and_exports(tmp_path):
     exported = session_of(tmp_path / "finder.onnx").run(None, {"ink": ink[None] / np.float32(255)})[0][0]
     assert exported == pytest.approx(model(torch.from_numpy(ink[None]) / 255)[0].detach().numpy(), abs=1e-3)
     assert exported[truth > 200].mean() > exported[truth == 0].mean()
+
+
+def test_the_polarity_judge_learns_and_exports(tiles, tmp_path):
+    model = polarity.train(load_scenes(Sources([tiles]), labelled=True), 30, pretrained=False)
+    polarity.export(model, [], tmp_path / "judge.onnx")
+    grey = make_aerial(9, 3 * CHIP).image.mean(axis=2, dtype=np.float32)
+    chips = standardised(grey.reshape(3, CHIP, 3, CHIP).swapaxes(1, 2).reshape(9, 1, CHIP, CHIP))
+    positive, negative = (session_of(tmp_path / "judge.onnx").run(None, {"chips": x})[0] for x in (chips, -chips))
+    assert positive.mean() < 0 and negative == pytest.approx(-positive, abs=1e-4)
 
 
 def test_decoders_are_exported_without_joined_copies(colorizer):

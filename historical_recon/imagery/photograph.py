@@ -1,4 +1,4 @@
-"""A photograph as the models see it: 8-bit, without its film border, on a grid of their resolution."""
+"""A photograph as the models see it: 8-bit, positive, without its film border, on a grid of their resolution."""
 
 from __future__ import annotations
 
@@ -29,6 +29,7 @@ from ..georeference.film_border import inside_dark_border
 from ..georeference.neatline import LEAST_PIXELS, THUMBNAIL_PIXELS
 from ..georeference.output_grid import grid_over, north_up
 from ..progress import Progress, Stage
+from .polarity import JUDGED, NEGATIVE, is_negative
 
 SAME_RESOLUTION = 0.02  # resampling would blur more than so small a difference in scale matters
 Picture = tuple[NDArray[np.uint8], Flags]  # one band or three, first, and where they are valid
@@ -37,10 +38,11 @@ Picture = tuple[NDArray[np.uint8], Flags]  # one band or three, first, and where
 class Photograph:
     """Its methods may be called from several threads."""
 
-    def __init__(self, source: RasterSource, name: str, rasters: ThreadRasters) -> None:
+    def __init__(self, source: RasterSource, name: str, rasters: ThreadRasters, is_inverted: bool) -> None:
         raster = rasters[source]
         self._source, self._rasters, self.name = raster.probed_source, rasters, name
         self.grid, self.band_count = raster.grid, raster.band_count
+        self.is_inverted = is_inverted  # as it is read
         self.border: Floats | None = None  # its inner edge, in pixels
         self.tone = Tone.of(np.zeros((1, 0), np.float32))  # until it is surveyed
 
@@ -69,7 +71,8 @@ class Photograph:
         self.tone = Tone.of_image(planes[:-2, valid].astype(np.float32))
 
     def read_bordered(self, window: Window) -> Picture:
-        return self._rasters[self._source].read_bytes(window)
+        bands, valid = self._rasters[self._source].read_bytes(window)
+        return 255 - bands if self.is_inverted else bands, valid
 
     def inside_border(self, window: Window) -> Flags:
         if self.border is None:
@@ -85,14 +88,19 @@ class Photograph:
 
 
 @contextmanager
-def open_photograph(source: RasterSource, cut_border: bool, beside: Path, progress: Progress) -> Iterator[Photograph]:
+def open_photograph(
+    source: RasterSource, polarity: str, cut_border: bool, beside: Path, progress: Progress
+) -> Iterator[Photograph]:
     """A JPEG or a striped file is copied, for the while, to the folder of `beside`."""
     with (
         in_tiles(Raster(source), beside.with_name("tiled.tif"), Stage(progress, 0, 0.5)) as quick,
         ThreadRasters(Raster) as rasters,
     ):
-        photograph = Photograph(quick, PurePath(source.path).name, rasters)
-        photograph.survey(cut_border, Stage(progress, 0.5, 1))
+        name, is_inverted = PurePath(source.path).name, polarity == NEGATIVE
+        if polarity == JUDGED:
+            is_inverted = is_negative(rasters[quick], name, Stage(progress, 0.5, 0.6))
+        photograph = Photograph(quick, name, rasters, is_inverted)
+        photograph.survey(cut_border, Stage(progress, 0.6, 1))
         yield photograph
 
 

@@ -19,6 +19,7 @@ from qgis.core import (
 from ..geo.resampling import KERNEL_RADII
 from ..georeference.scan_positions import UNITS
 from ..imagery.models import DEVICES
+from ..imagery.polarity import JUDGED, POLARITIES
 from ..roads.strata import USUAL_PERCENTILE
 from .algorithm import Algorithm
 from .kinds import DOUBLE, LINES, POLYGONS, TABLES, WHOLE
@@ -105,6 +106,13 @@ def declare_photograph(algorithm: Algorithm) -> None:
     algorithm.add(
         QgsProcessingParameterBoolean("CUT_BORDER", "Leave out the film's dark border", True),
         "The log says when one is found.",
+        advanced=True,
+    )
+    algorithm.add(
+        QgsProcessingParameterEnum(
+            "POLARITY", "Positive or negative", POLARITIES, False, JUDGED, usesStaticStrings=True
+        ),
+        "A negative, whose shadows are light, is inverted. 'auto' judges by the picture, and says when it inverts.",
         advanced=True,
     )
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..imagery.photograph import Photograph, open_photograph
+from ..imagery.polarity import JUDGED, POSITIVE
 from ..progress import Progress
 from .call import Call
 from .feedback import Feedback
@@ -13,10 +14,16 @@ from .feedback import Feedback
 class PhotographInput:
     def __init__(self, call: Call) -> None:
         self.source, self._cut_border = call.raster("INPUT"), call.flag("CUT_BORDER")
+        self._polarity = call.choice("POLARITY")
 
     @contextmanager
     def open(self, beside: Path, feedback: Feedback, progress: Progress) -> Iterator[Photograph]:
-        with open_photograph(self.source, self._cut_border, beside, progress) as photograph:
+        with open_photograph(self.source, self._polarity, self._cut_border, beside, progress) as photograph:
+            if photograph.is_inverted and self._polarity == JUDGED:
+                feedback.warn(
+                    f"'{photograph.name}' looks like a negative, and is read inverted: if its shadows are dark, set "
+                    f"POLARITY to {POSITIVE}."
+                )
             if photograph.border is not None:
                 feedback.info(f"The dark film border of '{photograph.name}' is not taken for ground (CUT_BORDER).")
             yield photograph

@@ -60,6 +60,7 @@ class BuildingsFromFrame(Chain):
         warp.gives("REPORT", "Placement report")
         colour, buildings = builder.step("colorize"), builder.step("segmentbuildings")
         colour.take("INPUT", placed)
+        buildings.take("POLARITY", colour.ask("POLARITY", "polarity"))
         colour.gives("OUTPUT", "Colorized")
         buildings.take("INPUT", placed)
         buildings.ask("MODEL", "model", "Building model")

@@ -9,6 +9,7 @@ from ...errors import InputError
 from ...geo.grid import Window
 from ...geo.ground import pixel_metres
 from ...imagery.photograph import View, open_photograph
+from ...imagery.polarity import POSITIVE
 from ...report.imagery import colour_page
 from ...validation.accuracy import Figures
 from ...validation.colour import COLORIZED, CONSTANT, GREY, Pair, compare_colours
@@ -29,7 +30,7 @@ def capture(call: Call) -> Job:
         reports.check_packages()
         with ExitStack() as stack:
             ours, theirs = (
-                stack.enter_context(open_photograph(source, False, scratch, feedback.stage(0, 0.1)))
+                stack.enter_context(open_photograph(source, POSITIVE, False, scratch, feedback.stage(0, 0.1)))
                 for source in sources
             )
             if not theirs.tone.has_colour:

@@ -1,0 +1,84 @@
+"""Negatives give what their positives do."""
+
+import cv2
+import numpy as np
+import pytest
+
+from historical_recon.geo.raster import Raster, RasterSource
+from historical_recon.imagery import polarity
+from historical_recon.progress import SILENT
+from synthetic.aerial import make_aerial
+
+from .helpers import SHARED, needs_shared, read_raster, refusal, run
+from .imagery import save_photograph
+
+TOWN = make_aerial(3, 640).image
+GREY = TOWN.mean(axis=2).astype(np.uint8)
+
+
+def lean_of(path):
+    return polarity.negative_lean(Raster(RasterSource(str(path))), SILENT)
+
+
+def pixels_of(result):
+    values, valid, _ = read_raster(result.results["OUTPUT"])
+    return np.where(valid, values, -1.0)
+
+
+@pytest.mark.parametrize("algorithm", ["segmentbuildings", "colorize"])
+def test_a_negative_with_its_clear_border_gives_what_the_positive_does(tmp_path, algorithm):
+    frame = np.pad(GREY.clip(50), 40, constant_values=8)
+    positive = run(algorithm, INPUT=save_photograph(tmp_path / "a.tif", frame))
+    negative = run(algorithm, INPUT=save_photograph(tmp_path / "b.tif", 255 - frame))
+    assert np.array_equal(pixels_of(negative), pixels_of(positive))
+    assert "like a negative" in negative.log and "film border" in negative.log and "negative" not in positive.log
+
+
+def test_tiles_of_a_colour_negative_are_positives(tmp_path):
+    run("exporttiles", INPUT=save_photograph(tmp_path / "a.tif", 255 - TOWN), TILE_SIZE=640, OUTPUT=tmp_path / "tiles")
+    (tile,) = (tmp_path / "tiles" / "images").glob("*.tif")
+    assert np.array_equal(read_raster(tile)[0], TOWN.transpose(2, 0, 1))
+
+
+def test_the_user_overrules_the_judge(tmp_path):
+    positive, negative = save_photograph(tmp_path / "a.tif", GREY), save_photograph(tmp_path / "b.tif", 255 - GREY)
+    kept, inverted = (
+        run("colorize", INPUT=negative, POLARITY="positive"),
+        run("colorize", INPUT=positive, POLARITY="negative"),
+    )
+    assert np.array_equal(pixels_of(kept), pixels_of(inverted))
+    assert pixels_of(kept).mean() == pytest.approx(255 - GREY.mean(), abs=8)
+
+
+def test_a_doubtful_photograph_is_refused_until_the_user_says(tmp_path, monkeypatch):
+    monkeypatch.setattr(polarity, "negative_lean", lambda *_: (polarity.DOUBTFUL + polarity.SURE) / 2)
+    path = save_photograph(tmp_path / "snow.tif", GREY)
+    assert "'snow.tif' may be a negative" in refusal("picktiles", INPUT=path, SIZE=128)
+    assert run("picktiles", INPUT=path, SIZE=128, COUNT=3, POLARITY="positive").features()
+
+
+def test_a_fine_scan_is_judged_at_the_judges_scale(tmp_path):
+    fine = cv2.resize(255 - GREY, None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
+    assert lean_of(save_photograph(tmp_path / "a.tif", fine, 0.25)) > polarity.SURE
+
+
+@pytest.mark.parametrize(
+    ("image", "pixel_m"),
+    [
+        (np.full((640, 640), 200, np.uint8), 1),
+        (np.random.default_rng(0).integers(0, 256, (1400, 1400), np.uint8), 1),
+        (255 - GREY[:150, :150], 1),
+        (255 - GREY, 10),
+    ],
+    ids=["blank", "noise", "tiny", "coarse"],
+)
+def test_with_too_little_to_go_by_it_is_a_positive(tmp_path, image, pixel_m):
+    assert lean_of(save_photograph(tmp_path / "a.tif", image, pixel_m)) <= polarity.DOUBTFUL
+
+
+@needs_shared
+def test_real_film_and_its_negatives(tmp_path):
+    for path in SHARED.glob("data/film/*/*.tif"):
+        assert lean_of(path) <= polarity.DOUBTFUL
+        grey = read_raster(path)[0][0, :1200, :1200]
+        assert lean_of(save_photograph(tmp_path / "a.tif", 255 - grey)) > polarity.DOUBTFUL
