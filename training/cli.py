@@ -10,7 +10,7 @@ from historical_recon.contract.description import INPUT_KINDS, SIDE_STEP
 from historical_recon.errors import ReconError
 from historical_recon.version import VERSION
 
-from .networks.blueprint import SEGMENTERS
+from .networks.blueprint import SEGMENTERS, TRANSFORMER
 
 LEAST_CROP = 2 * SIDE_STEP
 
@@ -60,8 +60,8 @@ def _add_run(parser: ArgumentParser, *more_presets: str) -> None:
     add("--workers", type=WHOLE, help="processes that cut crops; default: up to 16 beside a GPU, else none")
 
 
-def _add_new_network(parser: ArgumentParser) -> None:
-    _add_run(parser)
+def _add_new_network(parser: ArgumentParser, *more_presets: str) -> None:
+    _add_run(parser, *more_presets)
     parser.add_argument("--resolution", type=POSITIVE, help="metres a pixel; default: the tiles', and 1 for FLAIR")
     parser.add_argument("--encoder", help="as segmentation_models_pytorch names it, such as tu-resnet34")
     parser.add_argument(
@@ -82,9 +82,9 @@ def make_parser() -> ArgumentParser:
     _add_new_network(command("colorizer", "commands.train", "Train a colorizer on colour tiles."))
 
     segmenter = command("segmenter", "commands.train", "Train a building segmenter on tiles with masks.")
-    _add_new_network(segmenter)
-    segmenter.add_argument("--architecture", choices=SEGMENTERS, default=SEGMENTERS[0])
-    segmenter.add_argument("--input", choices=INPUT_KINDS, help="default: any for compact, colorized for paper")
+    _add_new_network(segmenter, TRANSFORMER)
+    segmenter.add_argument("--architecture", choices=SEGMENTERS, help="default: the preset's")
+    segmenter.add_argument("--input", choices=INPUT_KINDS, help="default: colorized for paper, and else any")
 
     finetune = command("finetune", "commands.finetune", "Adapt a segmenter to your photograph.")
     _add_run(finetune, "modern")

@@ -20,12 +20,12 @@ from .fitting import Hardware, fit
 from .lessons.colorizing import Colorizing
 from .lessons.lesson import Course, Lesson
 from .lessons.segmenting import Segmenting
-from .networks.blueprint import Blueprint
+from .networks.blueprint import TRANSFORMER, Blueprint
 from .output import write_json
 from .presets import Recipe
 from .weights import MODEL, REPORT, STARTERS, Trained, weights_file
 
-IMAGENET_CREDIT = "Encoder pretrained on ImageNet"
+IMAGENET_CREDIT, DINO_CREDIT = "Encoder pretrained on ImageNet", "DINOv2, Meta AI, Apache 2.0"
 
 
 def train(options: Namespace) -> None:
@@ -33,7 +33,7 @@ def train(options: Namespace) -> None:
     labelled = task == SEGMENTER
     recipe = _recipe(options, presets.SEGMENTER_RECIPES if labelled else presets.COLORIZER_RECIPES)
     blueprint, description = presets.BLUEPRINTS[task, options.preset], presets.DESCRIPTIONS[task, options.preset]
-    architecture = options.architecture if labelled else blueprint.architecture
+    architecture = vars(options).get("architecture") or blueprint.architecture
     chosen = replace(blueprint, architecture=architecture, encoder=options.encoder or blueprint.encoder)
     if chosen != blueprint:
         blueprint = replace(chosen, fine=False)
@@ -42,7 +42,8 @@ def train(options: Namespace) -> None:
     _check_batch(blueprint, recipe)
     scenes = load_scenes(Sources(options.data, options.department, options.resolution), labelled)
     colorizer = colorizer_for(description, options.colorizer if labelled else None, scenes[0].resolution_m)
-    credits = (IMAGENET_CREDIT,) * bool(options.pretrained and blueprint.encoder)
+    credit = DINO_CREDIT if "dinov2" in blueprint.encoder else IMAGENET_CREDIT
+    credits = (credit,) * bool(options.pretrained and blueprint.encoder)
     description = _trained_on(replace(description, credits=credits), scenes, colorizer, options.credit)
     split = split_by_area(scenes, recipe.validation_share, labelled, recipe.seed)
     trained = replace(Trained.new(blueprint, description, options.pretrained), seen=split.seen)
@@ -56,6 +57,8 @@ def finetune(options: Namespace) -> None:
         raise OutputError(f"'{options.out}' holds the weights to start from: choose another --out.")
     trained = Trained.load(start, SEGMENTER)
     recipe, description = _recipe(options, presets.FINETUNING_RECIPES), trained.description
+    if trained.blueprint.architecture == TRANSFORMER:
+        recipe = replace(recipe, uses_muon=False)  # which has one rate for all blocks
     _check_batch(trained.blueprint, recipe)
     sources = Sources(options.data, options.department, description.resolution_m, options.resolution)
     scenes = load_scenes(sources, labelled=True)

@@ -1,4 +1,7 @@
-"""`paper` has the aerial paper's sizes and settings. `compact` trains usefully on a CPU, and made the starters."""
+"""`paper` has the aerial paper's sizes and settings. `compact` trains usefully on a CPU, and made the starters.
+
+`transformer` is a segmenter for a GPU.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -14,7 +17,7 @@ from historical_recon.contract.description import (
 )
 
 from .data.crops import Augmentation
-from .networks.blueprint import PIX2PIX, UNET_PLUS_PLUS, Blueprint
+from .networks.blueprint import PIX2PIX, TRANSFORMER, UNET_PLUS_PLUS, Blueprint
 
 PAPER, COMPACT = PRESETS = ("paper", "compact")
 MODERN = "modern"  # of fine-tuning alone: on modern imagery, for a model that is to read film
@@ -65,10 +68,12 @@ OWN_FILM = Augmentation(
 )
 # The starter blurs its grey input, and has had its odds shifted.
 MORE_FILM = replace(FILM, drawn_share=0.3, softening=0.6, roof_weights=(2, 2.5))
+LONG_FILM = replace(FILM, drawn_share=0.25, softening=0.7, roof_weights=(1.25, 2))
 _PAPER_SEGMENTER = Recipe(512, 16, 100, None, 1e-4, PLATEAU, Augmentation(), 0.2)
 SEGMENTER_RECIPES = {
     PAPER: _PAPER_SEGMENTER,
     COMPACT: Recipe(128, 8, 12, 500, 2e-3, COSINE, FILM, 0.05, 0.05, uses_muon=True),
+    TRANSFORMER: Recipe(160, 32, 5, 500, 1e-3, COSINE, LONG_FILM, 0.05, 0.05),
 }
 COLORIZER_RECIPES = {
     PAPER: Recipe(512, 16, 100, None, 2e-4, LINEAR, Augmentation(), 0.2),
@@ -85,6 +90,7 @@ FINETUNING_RECIPES = {
 BLUEPRINTS = {
     (SEGMENTER, PAPER): Blueprint(UNET_PLUS_PLUS, "efficientnet-b5", slim=False),
     (SEGMENTER, COMPACT): Blueprint(UNET_PLUS_PLUS, "tu-efficientnet_b0.ra_in1k", slim=True, fine=True),
+    (SEGMENTER, TRANSFORMER): Blueprint(TRANSFORMER, "tu-vit_small_patch14_reg4_dinov2.lvd142m", slim=False),
     (COLORIZER, PAPER): Blueprint(PIX2PIX, "", slim=False),
     # EfficientNet sees further than a crop is wide, and then paints whole tiles too strongly.
     (COLORIZER, COMPACT): Blueprint(PIX2PIX, "tu-mobilenetv2_100.ra_in1k", slim=True),
@@ -92,6 +98,7 @@ BLUEPRINTS = {
 DESCRIPTIONS = {
     (SEGMENTER, PAPER): Description(SEGMENTER, COLORIZED, BY_TILE, 1, 512, 128),
     (SEGMENTER, COMPACT): Description(SEGMENTER, ANY, BY_IMAGE, 1, 768, 160, upright=True),
+    (SEGMENTER, TRANSFORMER): Description(SEGMENTER, ANY, BY_IMAGE, 1, 384, 32, upright=True),
     (COLORIZER, PAPER): Description(COLORIZER, GREY, BY_TILE, 1, 512, 128),
     (COLORIZER, COMPACT): Description(COLORIZER, GREY, BY_IMAGE, 1, 512, 128, upright=True),
 }

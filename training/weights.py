@@ -21,13 +21,15 @@ from historical_recon.contract.prediction import Model
 from historical_recon.errors import InputError
 
 from .data.scene import Seen, seen_by_either
-from .networks.blueprint import PIX2PIX, UNET_PLUS_PLUS, Blueprint
+from .networks.blueprint import PIX2PIX, TRANSFORMER, UNET_PLUS_PLUS, Blueprint
 from .networks.pix2pix import Generator
 from .networks.segmenters import Peer, UnetPlusPlus
+from .networks.transformer import Transformer
 from .output import write_whole
 
 STARTERS = {task: Path(__file__).parent / "starters" / f"{task}.safetensors" for task in (COLORIZER, SEGMENTER)}
 BEST, LAST, MODEL, REPORT, PREVIEWS = "best.safetensors", "last.ckpt", "model.onnx", "report.json", "previews"
+NETWORKS: dict[str, type[nn.Module]] = {PIX2PIX: Generator, UNET_PLUS_PLUS: UnetPlusPlus, TRANSFORMER: Transformer}
 HALF_MOST = torch.finfo(torch.float16).max
 
 
@@ -52,7 +54,7 @@ class Trained:
 
     @classmethod
     def new(cls, blueprint: Blueprint, description: Description, pretrained: bool) -> Trained:
-        kind: type[nn.Module] = {PIX2PIX: Generator, UNET_PLUS_PLUS: UnetPlusPlus}.get(blueprint.architecture, Peer)
+        kind = NETWORKS.get(blueprint.architecture, Peer)
         return cls(kind(blueprint, pretrained).to(memory_format=torch.channels_last), blueprint, description)
 
     @classmethod

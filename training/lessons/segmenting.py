@@ -10,6 +10,7 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from historical_recon.contract.normalisation import Tone
 
+from ..networks.transformer import Transformer
 from ..presets import PLATEAU
 from .lesson import Lesson, weighted_mean
 
@@ -27,7 +28,10 @@ class Segmenting(Lesson):
     MEASURE = "iou"
 
     def configure_optimizers(self) -> dict[str, Any]:
-        optimiser = self.optimiser(self.network.parameters())
+        slowed = isinstance(self.network, Transformer)
+        optimiser = self.optimiser(
+            self.network.parameter_groups(self.recipe.learning_rate) if slowed else self.network.parameters()
+        )
         if self.recipe.schedule == PLATEAU:
             schedule = {"scheduler": ReduceLROnPlateau(optimiser, factor=0.5, patience=5), "monitor": "val_loss"}
         else:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-UNET_PLUS_PLUS, PIX2PIX = "unet++", "pix2pix"
+UNET_PLUS_PLUS, TRANSFORMER, PIX2PIX = "unet++", "transformer", "pix2pix"
 SEGMENTERS = (UNET_PLUS_PLUS, "segformer", "deeplabv3+", "fpn")
 
 

@@ -1,6 +1,8 @@
 """ImageNet's encoders, made fit for tiles and for training on a CPU."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import segmentation_models_pytorch as smp
 import torch
@@ -16,18 +18,24 @@ from .depthwise import Depthwise
 SLIM_DEPTH, FULL_DEPTH = 4, 5
 
 
-def make_encoder(name: str, channels: int, slim: bool, pretrained: bool, needs_every_level: bool = True) -> nn.Module:
+@contextmanager
+def setting_up(name: str) -> Iterator[None]:
     logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the classifier's weights go unused
-    weights = name.startswith("tu-") or "imagenet"  # timm's names say which weights
     try:
+        yield
+    except (AttributeError, KeyError, RuntimeError, OSError, TypeError, ValueError) as error:
+        raise SetupError(
+            f"The encoder '{name}' cannot be set up ({str(error).splitlines()[0][:200]}): check its name and the "
+            "connection to huggingface.co, or do without its weights with --no-pretrained."
+        ) from error
+
+
+def make_encoder(name: str, channels: int, slim: bool, pretrained: bool, needs_every_level: bool = True) -> nn.Module:
+    weights = name.startswith("tu-") or "imagenet"  # timm's names say which weights
+    with setting_up(name):
         encoder = smp.encoders.get_encoder(
             name, channels, SLIM_DEPTH if slim else FULL_DEPTH, weights if pretrained else None
         )
-    except (KeyError, RuntimeError, OSError, ValueError) as error:
-        raise SetupError(
-            f"The encoder '{name}' cannot be set up ({str(error).splitlines()[0][:200]}): check its name and the "
-            "connection to huggingface.co, or do without ImageNet's weights with --no-pretrained."
-        ) from error
     if 0 in encoder.out_channels and needs_every_level:
         raise SetupError(f"The encoder '{name}' has no features at half resolution: choose another, or SegFormer.")
     if slim and isinstance(getattr(encoder, "model", None), EfficientNetFeatures):

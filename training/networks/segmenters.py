@@ -8,16 +8,11 @@ from historical_recon.errors import InputError
 
 from .blueprint import Blueprint
 from .encoders import make_encoder, refine
-from .parts import centred
+from .parts import centred, doubling_head
 
 SLIM_SKIPS, SLIM_DECODER, WIDE_DECODER = (16, 32, 64), (64, 32, 32, 32), (256, 128, 64, 32, 16)
 FINE_DECODER, CONTEXT_DILATIONS = (48, 32, 32), (2, 4)
 PEERS = {"segformer": smp.Segformer, "deeplabv3+": smp.DeepLabV3Plus, "fpn": smp.FPN}
-
-
-def _doubling_head(channels: int) -> nn.Module:
-    """Four pixels for each one of a node at half resolution."""
-    return nn.Sequential(nn.Conv2d(channels, 4, 1), nn.PixelShuffle(2))
 
 
 class _Context(nn.Module):
@@ -57,10 +52,10 @@ class UnetPlusPlus(nn.Module):
         top = len(widths) - 2
         if blueprint.slim:  # convolutions at full resolution would take a third of the time
             self.decoder.blocks[f"x_0_{top + 1}"] = nn.Identity()
-        self.head = _doubling_head(widths[-1]) if blueprint.slim else nn.Conv2d(widths[-1], 1, 3, padding=1)
+        self.head = doubling_head(widths[-1]) if blueprint.slim else nn.Conv2d(widths[-1], 1, 3, padding=1)
         self._supervised = [f"x_{node}_{top}" for node in range(int(blueprint.slim), top + 1)]
         self.side_heads = nn.ModuleList(
-            _doubling_head(self.decoder.blocks[name].conv2[0].out_channels) for name in self._supervised
+            doubling_head(self.decoder.blocks[name].conv2[0].out_channels) for name in self._supervised
         )
 
     def forward(self, image: Tensor) -> list[Tensor]:
