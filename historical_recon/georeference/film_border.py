@@ -12,7 +12,6 @@ LEAST_TOLERANCE, BORDER_TOLERANCE = 2, 10  # grey levels above a clean border, a
 LEAST_DARK_RIM = 0.5
 # As shares of the image's side:
 LETTERING = 0.025  # anything light that is narrower than this is writing on the border
-WIDEST_DIAL = 0.1
 DEEPEST_MARK = 0.04  # fiducial marks reach no further into the picture; dark ground does
 FRINGE = 0.003  # the border fades into the picture over this
 # A picture is large and nearly a rectangle. An island in a dark sea is not.
@@ -40,7 +39,9 @@ def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
     # A fogged border is dark only before it is brightened, so it must be flat all along.
     if len(border) < side or ((grey < BLACK) | (flat & (grey < black)))[rim].mean() < LEAST_DARK_RIM:
         return None
-    light = _wider_than(LETTERING * side, (valid & ~_unexposed(grey, rim, border)).view(np.uint8))
+    light = (valid & ~_unexposed(grey, rim, border)).view(np.uint8)
+    letter = np.ones((round(LETTERING * side) | 1,) * 2, np.uint8)
+    light = cv2.morphologyEx(light, cv2.MORPH_OPEN, letter, borderType=cv2.BORDER_CONSTANT, borderValue=0)
     outlines = cv2.findContours(light, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     pieces = [outline for outline in outlines if cv2.contourArea(outline) > LEAST_PIECE * side**2]
     if sum(map(cv2.contourArea, pieces)) < LEAST_AREA * side**2:
@@ -50,31 +51,12 @@ def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
         return None
     lit = cv2.drawContours(np.zeros_like(light), pieces, -1, 1, cv2.FILLED)
     edge = np.argwhere((lit > shrunk(lit, 0)) & (shrunk(shown, FRINGE) > 0))[:, ::-1]
-    is_fill = np.median(border) == 0
-    may_be_ragged = is_fill or not lit[rim].any()  # as on the bed all round a torn sheet
+    may_be_ragged = np.median(border) == 0 or not lit[rim].any()  # fill, or the bed all round a torn sheet
     if not may_be_ragged and _ruled_length(edge, hull, side) < min(LEAST_RULED_SHARE * len(edge), RULED_ENOUGH * side):
         return None
-    lit = lit if is_fill else _without_dials(lit, side)
-    hull = cv2.convexHull(cv2.findNonZero(lit))
     picture = lit | shrunk(cv2.fillConvexPoly(np.zeros_like(light), hull, 1), DEEPEST_MARK)
     outlines = cv2.findContours(shrunk(picture, FRINGE), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     return np.asarray(cv2.approxPolyDP(max(outlines, key=cv2.contourArea), 1, True)[:, 0] + 0.5)
-
-
-def _wider_than(width: float, mask: Grey) -> Grey:
-    cv2, square = require("cv2"), np.ones((round(width) | 1,) * 2, np.uint8)
-    return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_OPEN, square, borderType=cv2.BORDER_CONSTANT, borderValue=0))
-
-
-def _without_dials(light: Grey, side: float) -> Grey:
-    """The glare of a camera's clock or altimeter can join it to the picture, beyond whose box it then stands."""
-    cv2 = require("cv2")
-    body = cv2.findNonZero(_wider_than(WIDEST_DIAL * side, light))
-    if body is None:
-        return light
-    beyond = cv2.fillConvexPoly(light.copy(), cv2.boxPoints(cv2.minAreaRect(body)).round().astype(np.int32), 0)
-    parts = cv2.connectedComponents(beyond)[1]
-    return light & ~np.isin(parts, parts[_wider_than(LETTERING * side, beyond) > 0])
 
 
 def _ruled_length(edge: Integers, hull: Integers, side: float) -> int:
