@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from osgeo import gdal
 
 from historical_recon.geo.raster import Raster, RasterSource
 from historical_recon.imagery import polarity
@@ -32,6 +33,16 @@ def test_a_negative_with_its_clear_border_gives_what_the_positive_does(tmp_path,
     negative = run(algorithm, INPUT=save_photograph(tmp_path / "b.tif", 255 - frame))
     assert np.array_equal(pixels_of(negative), pixels_of(positive))
     assert "like a negative" in negative.log and "film border" in negative.log and "negative" not in positive.log
+
+
+@pytest.mark.parametrize(("fill", "clearest"), [(40, 255), (0, 170)], ids=["black fill", "fogged film"])
+def test_the_border_of_a_negative_is_found(tmp_path, fill, clearest):
+    frame = (255 - np.pad(GREY.clip(50), 40, constant_values=8)) * (clearest / 255)
+    path = save_photograph(tmp_path / "a.tif", np.pad(frame.astype(np.uint8), fill))
+    result = run("segmentbuildings", INPUT=path, POLARITY="negative")
+    valid, edge = read_raster(result.results["OUTPUT"])[1], fill + 40
+    assert not valid[: edge - 2].any() and valid[edge + 10 : -edge - 10, edge + 10 : -edge - 10].all()
+    assert "read as a negative" in str(gdal.Open(result.results["OUTPUT"]).GetMetadata())
 
 
 def test_tiles_of_a_colour_negative_are_positives(tmp_path):

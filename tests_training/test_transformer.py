@@ -49,6 +49,6 @@ def test_a_transformer_learns_is_fine_tuned_and_exports(tiles, tmp_path):
     assert (first / "model.onnx").exists() and (second / "model.onnx").exists()
 
 
-@pytest.mark.parametrize("options", [("--encoder", "tu-resnet18"), ("--architecture", "unet++")])
+@pytest.mark.parametrize("options", [("--encoder", "tu-swin_tiny_patch4_window7_224"), ("--architecture", "unet++")])
 def test_an_encoder_of_the_wrong_kind_is_named(tiles, tmp_path, options):
     assert "The encoder 'tu-" in refusal("segmenter", tiles, *PRESET, *options, "--out", tmp_path)

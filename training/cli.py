@@ -63,9 +63,11 @@ def _add_run(parser: ArgumentParser, *more_presets: str) -> None:
 def _add_new_network(parser: ArgumentParser, *more_presets: str) -> None:
     _add_run(parser, *more_presets)
     parser.add_argument("--resolution", type=POSITIVE, help="metres a pixel; default: the tiles', and 1 for FLAIR")
-    parser.add_argument("--encoder", help="as segmentation_models_pytorch names it, such as tu-resnet34")
     parser.add_argument(
-        "--pretrained", action=BooleanOptionalAction, default=True, help="start from ImageNet's weights"
+        "--encoder", help="as segmentation_models_pytorch names it, such as tu-resnet34; a ViT for transformer"
+    )
+    parser.add_argument(
+        "--pretrained", action=BooleanOptionalAction, default=True, help="start from the encoder's published weights"
     )
 
 

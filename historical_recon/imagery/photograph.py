@@ -29,7 +29,7 @@ from ..georeference.film_border import inside_dark_border
 from ..georeference.neatline import LEAST_PIXELS, THUMBNAIL_PIXELS
 from ..georeference.output_grid import grid_over, north_up
 from ..progress import Progress, Stage
-from .polarity import JUDGED, NEGATIVE, is_negative
+from .polarity import JUDGED, NEGATIVE, is_negative, with_dark_border
 
 SAME_RESOLUTION = 0.02  # resampling would blur more than so small a difference in scale matters
 Picture = tuple[NDArray[np.uint8], Flags]  # one band or three, first, and where they are valid
@@ -63,12 +63,16 @@ class Photograph:
                 place = Window(window.column // factor, window.row // factor, *tile[1].shape[::-1]).slices
                 planes[(slice(None), *place)], valid[place] = tile
         if cut_border and min(rows, columns) >= LEAST_PIXELS and planes[-1].sum() >= LEAST_PIXELS**2:
-            ring = inside_dark_border(planes[-2], planes[-1] > 0)
+            grey, whole = planes[-2], planes[-1] > 0
+            ring = inside_dark_border(with_dark_border(grey, whole) if self.is_inverted else grey, whole)
             if ring is not None:
                 self.border, valid = ring * factor, valid & ring_mask(ring, valid.shape)
         if not valid.any():
             raise InputError(f"The raster '{self.name}' holds no data: check its nodata value.")
         self.tone = Tone.of_image(planes[:-2, valid].astype(np.float32))
+
+    def noted_in(self, provenance: str) -> str:
+        return f"{provenance}; read as a negative" if self.is_inverted else provenance
 
     def read_bordered(self, window: Window) -> Picture:
         bands, valid = self._rasters[self._source].read_bytes(window)

@@ -8,19 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
+from ..arrays import Flags
 from ..contract.normalisation import Bands
 from ..contract.polarity import CHIP, FAINTEST, RESOLUTION_M, standardised
 from ..errors import InputError
 from ..geo.grid import Window
 from ..geo.ground import pixel_metres
 from ..geo.raster import Raster
-from ..geo.thumbnail import read_thumbnail
+from ..geo.thumbnail import Grey, read_thumbnail
 from ..progress import Progress, usable_cores
+from ..setup.packages import require
 from ..setup.runtime import start_session
 
 MODEL = Path(__file__).parents[1] / "models" / "polarity_judge.onnx"
 JUDGED, POSITIVE, NEGATIVE = POLARITIES = ("auto", "positive", "negative")
 COARSEST_M = 3.0
+CLEAR_SHARE, CLEAR_FILM = 0.02, 16  # the least that a border covers, and its usual grey in a positive
 CHIPS_AT_ONCE, MOST_CHIPS, MOST_PLACES = 16, 192, 2000
 # Of the lean. Parts of real positives, in snow above all, pass DOUBTFUL about twice in a thousand.
 CLEARLY_POSITIVE, DOUBTFUL, SURE = -1.0, 1.8, 3.0
@@ -45,6 +48,14 @@ def negative_lean(raster: Raster, progress: Progress) -> float:
         votes = np.append(votes, np.tanh(session.run(None, {"chips": standardised(np.stack(batch))})[0] / 2))
         lean = float(votes.sum() / np.sqrt(len(votes)))
     return lean
+
+
+def with_dark_border(inverted: Grey, valid: Flags) -> Grey:
+    """An inverted thumbnail as a positive's would be: fogged film is dark, and the fill that turned white is black."""
+    regions = require("cv2").connectedComponents((inverted == 255).view(np.uint8))[1]
+    on_rim = np.concatenate([regions[[0, -1]].ravel(), regions[:, [0, -1]].ravel()])
+    fog = max(0, int(np.quantile(inverted[valid], CLEAR_SHARE)) - CLEAR_FILM)
+    return np.where(np.isin(regions, on_rim[on_rim > 0]), 0, inverted.clip(fog) - fog).astype(np.uint8)
 
 
 def _chips(raster: Raster) -> Iterator[Bands]:

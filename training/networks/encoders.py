@@ -25,8 +25,8 @@ def setting_up(name: str) -> Iterator[None]:
         yield
     except (AttributeError, KeyError, RuntimeError, OSError, TypeError, ValueError) as error:
         raise SetupError(
-            f"The encoder '{name}' cannot be set up ({str(error).splitlines()[0][:200]}): check its name and the "
-            "connection to huggingface.co, or do without its weights with --no-pretrained."
+            f"The encoder '{name}' cannot be set up ({str(error).splitlines()[0][:200]}): check its name, and that it "
+            "suits the architecture. If huggingface.co cannot be reached, do without its weights with --no-pretrained."
         ) from error
 
 

@@ -37,6 +37,7 @@ class _Windowed(nn.Module):
             )
             self._enlarged = WINDOW // PATCH * self.model.patch_embed.patch_size[0]
             self.model.set_input_size((self._enlarged, self._enlarged))
+            self._taps = [len(self.model.blocks) * (tap + 1) // TAPS - 1 for tap in range(TAPS)]
         self.out_channels = [TAPS // 2 * self.model.embed_dim] * 2
 
     def forward(self, image: Tensor) -> list[Tensor]:
@@ -45,9 +46,10 @@ class _Windowed(nn.Module):
         return list((self._tokens(image) if whole else self._through_windows(image)).chunk(2, dim=1))
 
     def _tokens(self, windows: Tensor) -> Tensor:
-        taps = [len(self.model.blocks) * (tap + 1) // TAPS - 1 for tap in range(TAPS)]
         enlarged = functional.interpolate(windows, self._enlarged, mode="bicubic")
-        return torch.cat(self.model.forward_intermediates(enlarged, taps, norm=True, intermediates_only=True), dim=1)
+        return torch.cat(
+            self.model.forward_intermediates(enlarged, self._taps, norm=True, intermediates_only=True), dim=1
+        )
 
     def _through_windows(self, image: Tensor) -> Tensor:
         count, bands, rows, columns = image.shape

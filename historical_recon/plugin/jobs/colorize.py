@@ -21,8 +21,9 @@ def capture(call: Call) -> Job:
             if photograph.tone.has_colour:
                 feedback.warn(f"'{photograph.name}' has colours of its own, which the model's replace.")
             view = View.at(photograph, loaded.model.description.resolution_m)
+            provenance = photograph.noted_in(provenance_with(output.provenance, loaded))
             with predict(view, loaded, model.options, None, CHROMA, output.path, feedback.stage(0.05, 0.8)) as read:
-                write_colour(view, read, draft, provenance_with(output.provenance, loaded), feedback.stage(0.8, 1))
+                write_colour(view, read, draft, provenance, feedback.stage(0.8, 1))
             publish(draft, output.path)
         output.load_raster_on_completion(feedback.context)
         return {"OUTPUT": str(output.path)}

@@ -39,7 +39,7 @@ def capture(call: Call) -> Job:
                 drawn,
                 photograph.name,
                 credit,
-                output.provenance,
+                photograph.noted_in(output.provenance),
                 digest_of(draft),
             ).write(draft)
             publish_folder(draft, output.path)

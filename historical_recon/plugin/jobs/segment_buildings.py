@@ -49,11 +49,12 @@ def capture(call: Call) -> Job:
 
     def job(feedback: Feedback) -> Results:
         loaded, results, stage = model.load(feedback), Results(), feedback.stage
-        description, provenance = loaded.model.description, provenance_with(mask.provenance, loaded)
+        description = loaded.model.description
         threshold = chosen_threshold or description.threshold
         with ExitStack() as stack:
             photograph = stack.enter_context(image.open(mask.path, feedback, stage(0, 0.04)))
             _check_fit(photograph, loaded, feedback)
+            provenance = photograph.noted_in(provenance_with(mask.provenance, loaded))
             view = View.at(photograph, description.resolution_m)
             areas = area_layer.over(view.grid, photograph.name, stage(0.04, 0.05)) if area_layer else None
             read = stack.enter_context(
