@@ -77,6 +77,12 @@ def test_a_film_border_is_cut_and_dark_ground_is_not(area):
     assert not kept[50, 390] and kept[290:440, 80:240].all()
 
 
+def test_a_film_border_within_black_fill_is_cut_too(area):
+    frame = np.pad(with_film_border(sheet("black_and_white")[..., 0], 40), 40)
+    kept = ring_mask(area(frame), frame.shape)
+    assert kept.sum() == kept[80:-80, 80:-80].sum() > 0.97 * SIDE**2
+
+
 def test_vignetted_corners_are_kept(area):
     ground = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(SIDE, SIDE)), (0, 0), 2)
     outward = np.hypot(*(np.indices(ground.shape) - SIDE / 2)) / (SIDE / 2**0.5)

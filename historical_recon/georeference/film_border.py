@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Flags, Floats, Integers
+from ..geo.polygons import ring_mask
 from ..geo.thumbnail import Grey
 from ..setup.packages import require
 
@@ -21,6 +22,16 @@ LEAST_RULED_SHARE, RULED_ENOUGH = 0.5, 1.5  # of the picture's edge on the borde
 
 
 def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
+    """A warp's black fill may lie around the film's own, lighter border."""
+    outer = _inside_outermost(grey, valid)
+    if outer is None:
+        return None
+    inside = valid & ring_mask(outer, valid.shape)
+    inner = _inside_outermost(grey, inside) if np.median(grey[valid & ~inside]) == 0 else None
+    return outer if inner is None else inner
+
+
+def _inside_outermost(grey: Grey, valid: Flags) -> Floats | None:
     cv2 = require("cv2")
     side = np.sqrt(valid.sum())
     gain = max(1, DIMMEST_HIGHLIGHTS / max(1, np.quantile(grey[valid], 0.99)))
