@@ -29,7 +29,7 @@ def test_windows_are_put_back_where_they_came_from(transformer):
     window = images[1:, :, CORE - MARGIN :][..., :WINDOW, : WINDOW - MARGIN]
     edge, side = MARGIN // PATCH, CORE // PATCH
     with torch.no_grad():
-        whole, alone = (transformer.encoder(x)[-1] for x in (images, torch.nn.functional.pad(window, (MARGIN, 0))))
+        whole, alone = (transformer.encoder(x) for x in (images, torch.nn.functional.pad(window, (MARGIN, 0))))
     assert whole.shape[2:] == (images.shape[2] // PATCH, images.shape[3] // PATCH)
     assert torch.allclose(whole[1, :, side : 2 * side, :side], alone[0, :, edge:-edge, edge:-edge], atol=1e-4)
 

@@ -19,8 +19,25 @@ from .output import write_whole
 from .weights import Answer, Trained
 
 OPSET = 17
+FREE_AXES = {0: "batch", 2: "rows", 3: "columns"}
 CHECK_SHAPES = ((1, 4, 4), (2, 3, 6))  # batch, then sides in steps
 TOLERANCE, HALF_TOLERANCE = 1e-3, 2e-2  # of the answer's range
+
+
+def traced(network: torch.nn.Module, example: torch.Tensor, free_axes: dict[str, dict[int, str]]) -> onnx.ModelProto:
+    """`free_axes` names the input and then the output."""
+    (given, answer), buffer = free_axes, io.BytesIO()
+    torch.onnx.export(
+        network,
+        (example,),
+        buffer,
+        input_names=[given],
+        output_names=[answer],
+        dynamic_axes=free_axes,
+        opset_version=OPSET,
+        dynamo=False,  # the newer exporter starts at opset 18
+    )
+    return onnx.load_from_string(buffer.getvalue())
 
 
 def export(trained: Trained, path: Path, half: bool = False) -> float:
@@ -31,20 +48,10 @@ def export(trained: Trained, path: Path, half: bool = False) -> float:
         torch.rand(batch, description.bands, rows * SIDE_STEP, columns * SIDE_STEP, generator=generator)
         for batch, rows, columns in CHECK_SHAPES
     ]
-    output, buffer = "building" if description.task == SEGMENTER else "chroma", io.BytesIO()
+    output = "building" if description.task == SEGMENTER else "chroma"
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of what tracing might miss, which the second shape checks
-        torch.onnx.export(
-            network,
-            (trials[0],),
-            buffer,
-            input_names=["image"],
-            output_names=[output],
-            dynamic_axes={name: {0: "batch", 2: "rows", 3: "columns"} for name in ("image", output)},
-            opset_version=OPSET,
-            dynamo=False,  # the newer exporter starts at opset 18
-        )
-    model = onnx.load_from_string(buffer.getvalue())
+        model = traced(network, trials[0], dict.fromkeys(("image", output), FREE_AXES))
     split_joined_convolutions(model)
     if half:
         halve(model.graph)

@@ -1,7 +1,6 @@
 """Train the judge that tells negatives from positives: `python -m training.polarity TILES OUT.onnx`."""
 
 import argparse
-import io
 from itertools import count
 from pathlib import Path
 
@@ -17,9 +16,10 @@ from historical_recon.contract.polarity import CHIP, RESOLUTION_M, standardised
 from .data.crops import Augmentation, Crops
 from .data.loading import Sources, load_scenes
 from .data.scene import Scene
-from .export import OPSET
+from .export import traced
 from .networks.encoders import make_encoder
 from .onnx_graph import halve
+from .short_run import minimise
 
 ENCODER = "tu-mobilenetv2_100.ra_in1k"
 BATCH = 12
@@ -43,35 +43,18 @@ def train(scenes: list[Scene], steps: int, pretrained: bool = True) -> PolarityJ
     torch.manual_seed(0)
     crops = Crops(scenes, Description(SEGMENTER, GREY, UNCHANGED, RESOLUTION_M, CHIP, 0), CHIP, ANY_FILM, seed=0)
     chips = (255 * crop["input"][:1] for crop in map(crops.__getitem__, count()) if crop["weight"].all())
-    model, losses = PolarityJudge(pretrained).to(memory_format=torch.channels_last), []
-    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=steps, pct_start=0.1)
-    for step in range(1, steps + 1):
+    model = PolarityJudge(pretrained).to(memory_format=torch.channels_last)
+
+    def next_loss() -> Tensor:
         batch = standardised(np.stack([next(chips) for _ in range(BATCH)]))
-        loss = functional.softplus(model(torch.from_numpy(batch))).mean()
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-        losses.append(loss.item())
-        if not step % 500:
-            print(f"step {step} of {steps}: loss {np.mean(losses[-500:]):.4f}", flush=True)
+        return functional.softplus(model(torch.from_numpy(batch))).mean()
+
+    minimise(next_loss, model, 2e-3, steps)
     return model.eval()
 
 
 def export(model: PolarityJudge, credits: list[str], path: Path) -> None:
-    buffer = io.BytesIO()
-    torch.onnx.export(
-        model,
-        (torch.zeros(1, 1, CHIP, CHIP),),
-        buffer,
-        input_names=["chips"],
-        output_names=["odds"],
-        dynamic_axes={"chips": {0: "batch"}, "odds": {0: "batch"}},
-        opset_version=OPSET,
-        dynamo=False,
-    )
-    saved = onnx.load_from_string(buffer.getvalue())
+    saved = traced(model, torch.zeros(1, 1, CHIP, CHIP), {"chips": {0: "batch"}, "odds": {0: "batch"}})
     halve(saved.graph)
     saved.doc_string = f"Historical Reconstruction's polarity judge. Trained on ImageNet; {'; '.join(credits)}"
     onnx.save(saved, path)

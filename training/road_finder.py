@@ -13,16 +13,14 @@ from torch.nn import functional
 from historical_recon.contract.road_finder import DIRECTIONS, STRIDE
 from synthetic.practice.scraps import make_scrap
 
+from .export import FREE_AXES, traced
 from .fitting import Hardware
+from .networks.parts import convolved
+from .short_run import minimise
 
 WIDTHS = (24, 40, 56, 72)
 CROP, BATCH = 128, 12
 ROAD_WEIGHT = 4.0  # centre lines are about one pixel in a hundred
-
-
-def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, (size - stride) // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
 class RoadFinder(nn.Module):
@@ -31,10 +29,12 @@ class RoadFinder(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         steps = list(pairwise(WIDTHS))
-        self.stem = nn.Sequential(_layer(3, WIDTHS[0], 6, STRIDE), _layer(WIDTHS[0], WIDTHS[0]))
-        self.down = nn.ModuleList(nn.Sequential(_layer(a, b, 2, 2), _layer(b, b), _layer(b, b)) for a, b in steps)
+        self.stem = nn.Sequential(convolved(3, WIDTHS[0], 6, STRIDE), convolved(WIDTHS[0], WIDTHS[0]))
+        self.down = nn.ModuleList(
+            nn.Sequential(convolved(a, b, 2, 2), convolved(b, b), convolved(b, b)) for a, b in steps
+        )
         self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in steps)
-        self.up = nn.ModuleList(_layer(a, a) for a, _ in steps)
+        self.up = nn.ModuleList(convolved(a, a) for a, _ in steps)
         self.head = nn.Conv2d(WIDTHS[0], DIRECTIONS, 1)
         nn.init.constant_(self.head.bias, -3.5)
 
@@ -66,10 +66,8 @@ def _example(scrap: tuple[np.ndarray, np.ndarray], random: np.random.Generator) 
 def train(scraps: list[tuple[np.ndarray, np.ndarray]], steps: int) -> RoadFinder:
     torch.manual_seed(0)
     random, model = np.random.default_rng(0), RoadFinder().to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=steps, pct_start=0.1)
-    recent = []
-    for step in range(1, steps + 1):
+
+    def next_loss() -> Tensor:
         examples = [_example(scraps[index], random) for index in random.integers(len(scraps), size=BATCH)]
         ink, truth = (
             torch.from_numpy(np.stack(part)).contiguous(memory_format=torch.channels_last) / 255
@@ -79,32 +77,17 @@ def train(scraps: list[tuple[np.ndarray, np.ndarray]], steps: int) -> RoadFinder
         ink = ((ink * gain).clamp(0, 1) + 0.1 * torch.randn(BATCH, 1, 1, 1).clamp(-1, 1) * (1 - ink)).clamp(0, 1)
         with torch.autocast("cpu", torch.bfloat16, enabled=Hardware("cpu").usual_precision() == "bf16-mixed"):
             odds = model(ink)
-        loss = functional.binary_cross_entropy_with_logits(
+        return functional.binary_cross_entropy_with_logits(
             odds.float(), truth, weight=1 + (ROAD_WEIGHT - 1) * (truth > 0)
         )
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-        recent.append(loss.item())
-        if not step % 500:
-            print(f"step {step} of {steps}: loss {np.mean(recent[-500:]):.4f}", flush=True)
+
+    minimise(next_loss, model, 6e-3, steps)
     return model.eval()
 
 
 def export(model: RoadFinder, path: Path) -> None:
-    free = {0: "batch", 2: "rows", 3: "columns"}
-    torch.onnx.export(
-        model.to(memory_format=torch.contiguous_format),
-        (torch.zeros(1, 3, CROP, CROP),),
-        path,
-        input_names=["ink"],
-        output_names=["odds"],
-        dynamic_axes={"ink": free, "odds": {**free, 2: "half_rows", 3: "half_columns"}},
-        opset_version=17,
-        dynamo=False,
-    )
-    saved = onnx.load(path)
+    free_axes = {"ink": FREE_AXES, "odds": {**FREE_AXES, 2: "half_rows", 3: "half_columns"}}
+    saved = traced(model.to(memory_format=torch.contiguous_format), torch.zeros(1, 3, CROP, CROP), free_axes)
     saved.doc_string = "Historical Reconstruction's road finder, trained on synthetic maps alone. GPL-2.0-or-later."
     onnx.save(saved, path)
 

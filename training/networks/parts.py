@@ -1,4 +1,4 @@
-"""What the segmenters and the colorizer share."""
+"""What several networks share."""
 
 from torch import Tensor, nn
 
@@ -8,6 +8,11 @@ from historical_recon.contract.normalisation import MIDDLE, SPREAD
 def centred(image: Tensor) -> Tensor:
     """About 0, with a deviation of about 1."""
     return (image - MIDDLE / 255) * (255 / SPREAD)
+
+
+def convolved(before: int, after: int, size: int = 3, stride: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(before, after, size, stride, (size - 1) // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True))
 
 
 def doubling_head(channels: int) -> nn.Module:

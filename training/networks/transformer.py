@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from .blueprint import Blueprint
 from .encoders import setting_up
-from .parts import centred, doubling_head
+from .parts import centred, convolved, doubling_head
 
 PATCH = 4  # pixels: a house is then a few patches wide, as the things in everyday pictures are
 WINDOW, MARGIN = 160, 16
@@ -18,12 +18,6 @@ TAPS = 4  # blocks whose answers are used, evenly spaced
 WIDTH, DETAIL_WIDTH = 128, 32
 DROPPED_BLOCKS = 0.1
 ENCODER_RATE, RATE_DECAY = 0.2, 0.8  # of the learning rate at the last block, and for each block before it
-
-
-def _convolved(before: int, after: int, size: int = 3, stride: int = 1) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(before, after, size, stride, size // 2, bias=False), nn.BatchNorm2d(after), nn.ReLU(inplace=True)
-    )
 
 
 class _Windowed(nn.Module):
@@ -38,12 +32,10 @@ class _Windowed(nn.Module):
             self._enlarged = WINDOW // PATCH * self.model.patch_embed.patch_size[0]
             self.model.set_input_size((self._enlarged, self._enlarged))
             self._taps = [len(self.model.blocks) * (tap + 1) // TAPS - 1 for tap in range(TAPS)]
-        self.out_channels = [TAPS // 2 * self.model.embed_dim] * 2
+        self.channels = TAPS * self.model.embed_dim
 
-    def forward(self, image: Tensor) -> list[Tensor]:
-        """What the earlier blocks see, and what the later ones do."""
-        whole = image.shape[2:] == (WINDOW, WINDOW)
-        return list((self._tokens(image) if whole else self._through_windows(image)).chunk(2, dim=1))
+    def forward(self, image: Tensor) -> Tensor:
+        return self._tokens(image) if image.shape[2:] == (WINDOW, WINDOW) else self._through_windows(image)
 
     def _tokens(self, windows: Tensor) -> Tensor:
         enlarged = functional.interpolate(windows, self._enlarged, mode="bicubic")
@@ -56,7 +48,7 @@ class _Windowed(nn.Module):
         down, across = (rows + CORE - 1) // CORE, (columns + CORE - 1) // CORE
         padded = functional.pad(image, (MARGIN, MARGIN + across * CORE - columns, MARGIN, MARGIN + down * CORE - rows))
         windows = functional.unfold(padded, WINDOW, stride=CORE).transpose(1, 2).reshape(-1, bands, WINDOW, WINDOW)
-        edge, side, channels = MARGIN // PATCH, CORE // PATCH, sum(self.out_channels)
+        edge, side, channels = MARGIN // PATCH, CORE // PATCH, self.channels
         cores = self._tokens(windows)[..., edge:-edge, edge:-edge].reshape(count, down, across, channels, side, side)
         joined = cores.permute(0, 3, 1, 4, 2, 5).reshape(count, channels, down * side, across * side)
         return joined[..., : rows // PATCH, : columns // PATCH]
@@ -69,18 +61,18 @@ class Transformer(nn.Module):
         super().__init__()
         self.encoder = _Windowed(blueprint.encoder, pretrained)
         self.meaning = nn.Sequential(
-            _convolved(sum(self.encoder.out_channels), WIDTH, size=1),
-            _convolved(WIDTH, WIDTH),
+            convolved(self.encoder.channels, WIDTH, size=1),
+            convolved(WIDTH, WIDTH),
             nn.PixelShuffle(2),
         )
-        self.detail = nn.Sequential(_convolved(3, DETAIL_WIDTH, stride=2), _convolved(DETAIL_WIDTH, DETAIL_WIDTH))
+        self.detail = nn.Sequential(convolved(3, DETAIL_WIDTH, stride=2), convolved(DETAIL_WIDTH, DETAIL_WIDTH))
         both = WIDTH // 4 + DETAIL_WIDTH
-        self.decoder = nn.Sequential(_convolved(both, both), _convolved(both, both))
+        self.decoder = nn.Sequential(convolved(both, both), convolved(both, both))
         self.head = doubling_head(both)
 
     def forward(self, image: Tensor) -> list[Tensor]:
         image = centred(image)
-        meaning = self.meaning(torch.cat(self.encoder(image), dim=1))
+        meaning = self.meaning(self.encoder(image))
         return [self.head(self.decoder(torch.cat([meaning, self.detail(image)], dim=1)))]
 
     def parameter_groups(self, rate: float) -> list[dict[str, Any]]:
