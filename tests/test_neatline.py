@@ -6,6 +6,7 @@ from historical_recon.geo.crs import epsg_wkt
 from historical_recon.geo.polygons import ring_mask
 from historical_recon.geo.raster import RasterSource, Scan
 from historical_recon.georeference.neatline import find_map_area
+from synthetic.aerial import make_aerial
 from synthetic.drawing import draw_sheet
 from synthetic.files import EPSG, ORIGIN
 from synthetic.scans import save_scan, with_collar, with_film_border
@@ -81,6 +82,26 @@ def test_a_film_border_within_black_fill_is_cut_too(area):
     frame = np.pad(with_film_border(sheet("black_and_white")[..., 0], 40), 40)
     kept = ring_mask(area(frame), frame.shape)
     assert kept.sum() == kept[80:-80, 80:-80].sum() > 0.97 * SIDE**2
+
+
+@pytest.mark.parametrize("kind", ["negative", "print", "print with film border"])
+def test_a_light_border_is_cut(area, kind):
+    picture = make_aerial(3, SIDE).image[..., 1].clip(30, 215)
+    frame = {
+        "negative": 255 - with_film_border(picture, 40),
+        "print": np.pad(picture, 40, constant_values=238),
+        "print with film border": np.pad(with_film_border(picture, 20), 20, constant_values=238),
+    }[kind]
+    kept = ring_mask(area(frame), frame.shape)
+    assert kept.sum() == kept[40:-40, 40:-40].sum() > 0.97 * SIDE**2
+
+
+def test_a_map_keeps_its_blank_paper(area):
+    town = np.full((SIDE, SIDE), 255, np.uint8)
+    town[60:-60, 60:-60] = 120
+    town[200:500, 150:550] = 255
+    assert area(town) is None
+    assert area(255 - shore(0, 15, 0.7) // 2 - (shore(0, 15, 0.7) > 0) * np.uint8(60)) is None
 
 
 def test_vignetted_corners_are_kept(area):

@@ -1,14 +1,21 @@
 """Negatives give what their positives do."""
 
+from contextlib import nullcontext
+
 import cv2
 import numpy as np
 import pytest
 from osgeo import gdal
 
+from historical_recon.errors import InputError
+from historical_recon.geo.crs import epsg_wkt
 from historical_recon.geo.raster import Raster, RasterSource
 from historical_recon.imagery import polarity
 from historical_recon.progress import SILENT
+from historical_recon.setup.runtime import start_session
 from synthetic.aerial import make_aerial
+from synthetic.files import EPSG, ORIGIN
+from synthetic.scans import save_scan
 
 from .helpers import SHARED, needs_shared, read_raster, refusal, run
 from .imagery import save_photograph
@@ -18,7 +25,7 @@ GREY = TOWN.mean(axis=2).astype(np.uint8)
 
 
 def lean_of(path):
-    return polarity.negative_lean(Raster(RasterSource(str(path))), SILENT)
+    return polarity.negative_lean(Raster(RasterSource(str(path))), start_session(str(polarity.MODEL), 1, False), SILENT)
 
 
 def pixels_of(result):
@@ -66,6 +73,63 @@ def test_a_doubtful_photograph_is_refused_until_the_user_says(tmp_path, monkeypa
     path = save_photograph(tmp_path / "snow.tif", GREY)
     assert "'snow.tif' may be a negative" in refusal("picktiles", INPUT=path, SIZE=128)
     assert run("picktiles", INPUT=path, SIZE=128, COUNT=3, POLARITY="positive").features()
+
+
+def test_where_the_ground_does_not_tell_a_light_border_raises_the_doubt(tmp_path, monkeypatch):
+    monkeypatch.setattr(polarity, "negative_lean", lambda *_: 0)
+    frame = np.pad(GREY.clip(50), 40, constant_values=8)
+    assert "may be a negative" in refusal("colorize", INPUT=save_photograph(tmp_path / "a.tif", 255 - frame))
+    assert "negative" not in run("colorize", INPUT=save_photograph(tmp_path / "b.tif", frame)).log
+
+
+def test_a_print_is_a_positive_without_its_margin(tmp_path):
+    result = run("segmentbuildings", INPUT=save_photograph(tmp_path / "a.tif", np.pad(GREY, 40, constant_values=245)))
+    valid = read_raster(result.results["OUTPUT"])[1]
+    assert "negative" not in result.log and valid.sum() == valid[40:-40, 40:-40].sum() > 0.97 * GREY.size
+
+
+def test_picked_tiles_record_the_inversion(tmp_path):
+    path = save_photograph(tmp_path / "a.tif", 255 - GREY)
+    picked = run("picktiles", INPUT=path, SIZE=128, COUNT=2, OUTPUT=tmp_path / "a.gpkg")
+    assert "read as a negative" in picked.layer().metadata().abstract()
+
+
+def two_frames(folder, inverted):
+    folder.mkdir()
+    ground, paths = np.hstack([GREY, GREY[:, :300]]).clip(50), []
+    for at, is_inverted in zip((0, 300), inverted, strict=True):
+        frame, terms = (
+            np.pad(ground[:, at : at + 640], 40, constant_values=8),
+            (ORIGIN[0] + at, 1, 0, ORIGIN[1], 0, -1),
+        )
+        paths.append(str(save_scan(folder / f"{at}.tif", 255 - frame if is_inverted else frame, terms, epsg_wkt(EPSG))))
+    return paths
+
+
+@pytest.mark.parametrize("inverted", [(True, True), (True, False)])
+def test_a_mosaic_of_negatives_is_that_of_their_positives(tmp_path, inverted):
+    positive = run("mosaic", INPUTS=two_frames(tmp_path / "a", (False, False)))
+    negative = run("mosaic", INPUTS=two_frames(tmp_path / "b", inverted))
+    assert np.abs(pixels_of(negative) - pixels_of(positive)).max() <= 1
+    assert "'0.tif' looks like a negative" in negative.log and "as photographs" in negative.log
+
+
+@pytest.mark.parametrize(
+    ("leans", "negatives"),
+    [([5, -3], [True, False]), ([-3, -3, 0, -3, 2], [False] * 5), ([5, 0], None), ([2, 2.5, -3], None)],
+)
+def test_photographs_are_judged_together(tmp_path, monkeypatch, leans, negatives):
+    sources = [RasterSource(save_photograph(tmp_path / "a.tif", GREY))] * len(leans)
+    waiting = iter(leans)
+    monkeypatch.setattr(polarity, "negative_lean", lambda *_: next(waiting))
+    with nullcontext() if negatives else pytest.raises(InputError, match="may be a negative"):
+        assert polarity.are_negatives(sources, "abcde", polarity.JUDGED, SILENT) == negatives
+
+
+def test_a_border_has_no_vote(tmp_path):
+    texture = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(700, 700)), (0, 0), 3)
+    frame = np.pad((120 + 22 * texture / texture.std()).astype(np.uint8), 34, constant_values=6)
+    assert abs(lean_of(save_photograph(tmp_path / "a.tif", frame))) < 1
 
 
 def test_a_fine_scan_is_judged_at_the_judges_scale(tmp_path):

@@ -1,4 +1,4 @@
-"""The picture inside a dark border: unexposed film, or the scanner's bed around a sheet."""
+"""The picture inside a plain border: unexposed film, a print's margin, or the scanner's bed around a sheet."""
 
 import numpy as np
 
@@ -11,6 +11,8 @@ BLACK = 48  # no border is lighter
 DIMMEST_HIGHLIGHTS = 170  # a dimmer picture is brightened to this, or its ground would pass for a border
 LEAST_TOLERANCE, BORDER_TOLERANCE = 2, 10  # grey levels above a clean border, and above a grainy one
 LEAST_DARK_RIM = 0.5
+MOST_BLANK = 0.2  # of a picture is as light as its margin. More of a map is, and its blank ground counts
+CLEAR_SHARE, CLEAR_FILM = 0.02, 16  # the least that a border covers, and its usual grey in a positive
 # As shares of the image's side:
 LETTERING = 0.025  # anything light that is narrower than this is writing on the border
 DEEPEST_MARK = 0.04  # fiducial marks reach no further into the picture; dark ground does
@@ -21,9 +23,16 @@ RULED_WITHIN, CORNER = 0.012, 0.03  # of the side: the width of a straight edge,
 LEAST_RULED_SHARE, RULED_ENOUGH = 0.5, 1.5  # of the picture's edge on the border; or else in sides
 
 
-def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
+def inside_border(grey: Grey, valid: Flags, was_negative: bool = False) -> Floats | None:
+    if was_negative:
+        return inside_dark(_with_dark_border(grey, valid), valid)
+    ring = inside_dark(grey, valid)
+    return inside_light(grey, valid) if ring is None else ring
+
+
+def inside_dark(grey: Grey, valid: Flags, is_ruled: bool = False) -> Floats | None:
     """A warp's black fill may lie around the film's own, lighter border."""
-    outer = _inside_outermost(grey, valid)
+    outer = _inside_outermost(grey, valid, is_ruled)
     if outer is None:
         return None
     inside = valid & ring_mask(outer, valid.shape)
@@ -31,7 +40,27 @@ def inside_dark_border(grey: Grey, valid: Flags) -> Floats | None:
     return outer if inner is None else inner
 
 
-def _inside_outermost(grey: Grey, valid: Flags) -> Floats | None:
+def inside_light(grey: Grey, valid: Flags) -> Floats | None:
+    """A ragged edge would be that of a town on blank paper. A print's margin may lie around the film's border."""
+    outer = inside_dark(_with_dark_border(255 - grey, valid), valid, is_ruled=True)
+    if outer is None:
+        return None
+    inside = valid & ring_mask(outer, valid.shape)
+    if (grey[inside] >= np.median(grey[valid & ~inside]) - BORDER_TOLERANCE).mean() > MOST_BLANK:
+        return None
+    inner = _inside_outermost(grey, inside)
+    return outer if inner is None else inner
+
+
+def _with_dark_border(inverted: Grey, valid: Flags) -> Grey:
+    """An inverted thumbnail as a positive's would be: fogged film is dark, and the fill that turned white is black."""
+    regions = require("cv2").connectedComponents((inverted == 255).view(np.uint8))[1]
+    on_rim = np.concatenate([regions[[0, -1]].ravel(), regions[:, [0, -1]].ravel()])
+    fog = max(0, int(np.quantile(inverted[valid], CLEAR_SHARE)) - CLEAR_FILM)
+    return np.where(np.isin(regions, on_rim[on_rim > 0]), 0, inverted.clip(fog) - fog).astype(np.uint8)
+
+
+def _inside_outermost(grey: Grey, valid: Flags, is_ruled: bool = False) -> Floats | None:
     cv2 = require("cv2")
     side = np.sqrt(valid.sum())
     gain = max(1, DIMMEST_HIGHLIGHTS / max(1, np.quantile(grey[valid], 0.99)))
@@ -62,7 +91,8 @@ def _inside_outermost(grey: Grey, valid: Flags) -> Floats | None:
         return None
     lit = cv2.drawContours(np.zeros_like(light), pieces, -1, 1, cv2.FILLED)
     edge = np.argwhere((lit > shrunk(lit, 0)) & (shrunk(shown, FRINGE) > 0))[:, ::-1]
-    may_be_ragged = np.median(border) == 0 or not lit[rim].any()  # fill, or the bed all round a torn sheet
+    # Fill may be ragged, and so may the bed all round a torn sheet.
+    may_be_ragged = not is_ruled and (np.median(border) == 0 or not lit[rim].any())
     if not may_be_ragged and _ruled_length(edge, hull, side) < min(LEAST_RULED_SHARE * len(edge), RULED_ENOUGH * side):
         return None
     picture = lit | shrunk(cv2.fillConvexPoly(np.zeros_like(light), hull, 1), DEEPEST_MARK)

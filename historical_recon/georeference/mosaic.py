@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,8 +16,8 @@ from ..geo.geotiff import TILE, Tile, rendered, write_geotiff
 from ..geo.grid import Grid, Window
 from ..geo.lattice import interpolated, lattice_nodes
 from ..geo.polygons import ring_mask
-from ..geo.raster import Layout, Raster, RasterSource, ThreadRasters
-from ..geo.resampling import Resampler, in_tiles, shrinkage_of
+from ..geo.raster import Layout, Raster, ThreadRasters
+from ..geo.resampling import Resampler, shrinkage_of
 from ..progress import Progress, Stage
 from .pieces import Piece, tiers_of
 from .tones import Tone, match_tones
@@ -43,7 +42,6 @@ class _Layer:
     """A piece on the mosaic's grid."""
 
     piece: Piece
-    source: RasterSource
     resampler: Resampler
     extent: Window
     tone: Tone | None
@@ -68,7 +66,7 @@ class _Layer:
         def spread(image: Image) -> Image:
             return interpolated(self.piece.sample(image, pixels), window)
 
-        values: Image = tile[0].astype(np.float32)
+        values: Image = self.piece.as_positive(tile[0]).astype(np.float32)
         if self.tone:
             values = values * self.tone.gains[:, None, None] + np.array([spread(band) for band in self.tone.offsets])
         return values, np.where(tile[1], spread(self.piece.depth), np.float32("-inf"))
@@ -86,31 +84,28 @@ def write_mosaic(
 ) -> None:
     bands = max(len(piece.sketch) for piece in pieces)
     tones = match_tones(pieces, bands, reprojector, Stage(progress, 0, 0.05)) if blending.match_tones else None
-    with ExitStack() as stack:
-        ranks = tiers_of(pieces)
-        tiers: list[list[_Layer]] = [[] for _ in range(ranks.max() + 1)]
-        for number, piece in enumerate(pieces):
-            stage = Stage.nth(Stage(progress, 0.05, 0.2), number, len(pieces))
-            source = stack.enter_context(in_tiles(Raster(piece.source), path, stage))
-            pixels = grid.to_pixels(piece.outline)
-            resampler = _resampler(piece.grid, grid, pixels, method, reprojector)
-            extent = grid.window_over(pixels, 2) or grid.window
-            tiers[ranks[number]].append(_Layer(piece, source, resampler, extent, tones[number] if tones else None))
-        # A feather that suits large frames would wash out a small inset.
-        fades_m = [min(blending.feather_m, usual_feather_m([layer.piece for layer in layers])) for layers in tiers]
-        rasters = stack.enter_context(ThreadRasters(Raster))
+    ranks = tiers_of(pieces)
+    tiers: list[list[_Layer]] = [[] for _ in range(ranks.max() + 1)]
+    for number, piece in enumerate(pieces):
+        pixels = grid.to_pixels(piece.outline)
+        resampler = _resampler(piece.grid, grid, pixels, method, reprojector)
+        extent = grid.window_over(pixels, 2) or grid.window
+        tiers[ranks[number]].append(_Layer(piece, resampler, extent, tones[number] if tones else None))
+    # A feather that suits large frames would wash out a small inset.
+    fades_m = [min(blending.feather_m, usual_feather_m([layer.piece for layer in layers])) for layers in tiers]
+    with ThreadRasters(Raster) as rasters:
 
         def render(window: Window) -> Tile | None:
             below = None
             for layers, fade_m in zip(tiers, fades_m, strict=True):
                 blend = _Blend(bands, window, blending.feather_m)
                 for layer in layers:
-                    if layer.meets(window) and (drawn := layer.render(rasters[layer.source], window)):
+                    if layer.meets(window) and (drawn := layer.render(rasters[layer.piece.source], window)):
                         blend.add(*drawn)
                 below = blend.over(below, fade_m)
             return below
 
-        tiles = rendered(render, grid.window.tiles(TILE, TILE), Stage(progress, 0.2, 1))
+        tiles = rendered(render, grid.window.tiles(TILE, TILE), Stage(progress, 0.05, 1))
         if not write_geotiff(path, grid, Layout.picture(bands), tiles, description):
             raise InputError("No input lies on the mosaic's grid: check the raster to snap to, and the pixel size.")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,17 +28,23 @@ RING_POINTS = 128
 LEAST_SEEN = 0.01
 CLEARLY_SHARPER = 1.5  # frames of one flight, or sheets of one series, differ by less
 LEAST_PAPERINESS = 1.07
+Values = NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Piece:
+    name: str
     source: RasterSource
+    is_negative: bool
     grid: Grid
     area: Floats | None  # a ring of its pixel positions; None for all of it
     outline: Floats  # of that area, in the mosaic's CRS
-    sketch: NDArray[np.float32]  # bands first
+    sketch: NDArray[np.float32]  # bands first; a negative's is not inverted
     shown: Flags  # of the sketch
     depth: NDArray[np.float32]  # metres from each pixel of the sketch to the edge of what is shown
+
+    def as_positive(self, values: Values) -> Values:
+        return np.subtract(255, values) if self.is_negative else values
 
     @property
     def paperiness(self) -> float:
@@ -69,7 +76,9 @@ class Piece:
 
 
 def are_maps(pieces: Sequence[Piece]) -> bool:
-    return bool(np.mean([piece.paperiness for piece in pieces]) >= LEAST_PAPERINESS)
+    """A negative is as light as paper."""
+    is_papery = np.mean([piece.paperiness for piece in pieces]) >= LEAST_PAPERINESS
+    return bool(is_papery) and not any(piece.is_negative for piece in pieces)
 
 
 def on_one_side(pieces: Sequence[Piece], crs: str) -> list[Piece]:
@@ -79,22 +88,30 @@ def on_one_side(pieces: Sequence[Piece], crs: str) -> list[Piece]:
     return [replace(piece, outline=outline) for piece, outline in zip(pieces, parts, strict=True)]
 
 
-def read_piece(source: RasterSource, cut: bool, crs: str, reprojector: Reprojector, progress: Progress) -> Piece:
+def read_piece(
+    name: str,
+    source: RasterSource,
+    is_negative: bool,
+    cut: bool,
+    crs: str,
+    reprojector: Reprojector,
+    progress: Progress,
+) -> Piece:
     cv2 = require("cv2")
     raster = Raster(source)
-    grid, area = raster.grid, find_map_area(raster, progress) if cut else None
+    grid, area = raster.grid, find_map_area(raster, progress, is_negative) if cut else None
     ring = grid.outline() if area is None else area
     outline = reprojector.move(grid.to_map(densify(ring, -(-RING_POINTS // len(ring)))), grid.crs, crs)
     if np.isnan(outline).any():
-        raise InputError(f"'{source.path}' has no place in the mosaic's CRS: check its CRS, or choose another.")
+        raise InputError(f"'{name}' has no place in the mosaic's CRS: check its CRS, or choose another.")
     overview = raster.overview(SKETCH_PIXELS)
     scale = np.array(overview.valid.shape[::-1]) / grid.size
     shown = overview.valid & ring_mask(ring * scale, overview.valid.shape)
     if not shown.any():
-        raise InputError(f"'{source.path}' holds no data: check its nodata value, or leave it out.")
+        raise InputError(f"'{name}' holds no data: check its nodata value, or leave it out.")
     depth = cv2.distanceTransform(np.pad(shown, 1).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
     metres = (depth - 1).clip(0) * np.float32(pixel_metres(grid) / scale.max())
-    return Piece(raster.probed_source, grid, area, outline, overview.values, shown, metres)
+    return Piece(name, raster.probed_source, is_negative, grid, area, outline, overview.values, shown, metres)
 
 
 def overlaps_of(

@@ -58,7 +58,7 @@ def _views(pieces: Sequence[Piece], number: int, bands: int, reprojector: Reproj
     """The piece's own view comes first."""
     views = []
     for at, pixels, depth in overlaps_of(pieces, number, reprojector):
-        values = np.array([pieces[at].sample(band, pixels) for band in pieces[at].sketch])
+        values = np.array([pieces[at].sample(band, pixels) for band in pieces[at].as_positive(pieces[at].sketch)])
         views.append(_View(at, np.broadcast_to(values, (bands, *depth.shape)), depth))
     return views
 
@@ -100,7 +100,7 @@ def _levelled(views: list[list[_View]], bands: int) -> tuple[Floats, Floats]:
 def _within_range(pieces: Sequence[Piece], gains: Floats, offsets: Floats) -> tuple[Floats, Floats]:
     """Flatten all alike, if some frame's highlights or shadows would otherwise be lost."""
     extremes = [
-        np.quantile(piece.sketch[:, piece.shown], EXTREMES, axis=1) * gain + offset
+        np.quantile(piece.as_positive(piece.sketch[:, piece.shown]), EXTREMES, axis=1) * gain + offset
         for piece, gain, offset in zip(pieces, gains, offsets, strict=True)
     ]
     darkest, lightest = min(0, np.min(extremes)), max(255, np.max(extremes))

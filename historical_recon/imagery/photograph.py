@@ -25,11 +25,11 @@ from ..geo.polygons import ring_mask
 from ..geo.raster import Raster, RasterSource, ThreadRasters
 from ..geo.resampling import Resampler, in_tiles
 from ..geo.thumbnail import shrink
-from ..georeference.film_border import inside_dark_border
+from ..georeference.film_border import inside_border
 from ..georeference.neatline import LEAST_PIXELS, THUMBNAIL_PIXELS
 from ..georeference.output_grid import grid_over, north_up
 from ..progress import Progress, Stage
-from .polarity import JUDGED, NEGATIVE, is_negative, with_dark_border
+from .polarity import are_negatives, noted_as_negative
 
 SAME_RESOLUTION = 0.02  # resampling would blur more than so small a difference in scale matters
 Picture = tuple[NDArray[np.uint8], Flags]  # one band or three, first, and where they are valid
@@ -63,8 +63,7 @@ class Photograph:
                 place = Window(window.column // factor, window.row // factor, *tile[1].shape[::-1]).slices
                 planes[(slice(None), *place)], valid[place] = tile
         if cut_border and min(rows, columns) >= LEAST_PIXELS and planes[-1].sum() >= LEAST_PIXELS**2:
-            grey, whole = planes[-2], planes[-1] > 0
-            ring = inside_dark_border(with_dark_border(grey, whole) if self.is_inverted else grey, whole)
+            ring = inside_border(planes[-2], planes[-1] > 0, self.is_inverted)
             if ring is not None:
                 self.border, valid = ring * factor, valid & ring_mask(ring, valid.shape)
         if not valid.any():
@@ -72,7 +71,7 @@ class Photograph:
         self.tone = Tone.of_image(planes[:-2, valid].astype(np.float32))
 
     def noted_in(self, provenance: str) -> str:
-        return f"{provenance}; read as a negative" if self.is_inverted else provenance
+        return noted_as_negative(provenance, self.is_inverted)
 
     def read_bordered(self, window: Window) -> Picture:
         bands, valid = self._rasters[self._source].read_bytes(window)
@@ -100,9 +99,8 @@ def open_photograph(
         in_tiles(Raster(source), beside.with_name("tiled.tif"), Stage(progress, 0, 0.5)) as quick,
         ThreadRasters(Raster) as rasters,
     ):
-        name, is_inverted = PurePath(source.path).name, polarity == NEGATIVE
-        if polarity == JUDGED:
-            is_inverted = is_negative(rasters[quick], name, Stage(progress, 0.5, 0.6))
+        name = PurePath(source.path).name
+        (is_inverted,) = are_negatives([quick], [name], polarity, Stage(progress, 0.5, 0.6))
         photograph = Photograph(quick, name, rasters, is_inverted)
         photograph.survey(cut_border, Stage(progress, 0.6, 1))
         yield photograph

@@ -2,60 +2,75 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Flags
 from ..contract.normalisation import Bands
 from ..contract.polarity import CHIP, FAINTEST, RESOLUTION_M, standardised
 from ..errors import InputError
 from ..geo.grid import Window
 from ..geo.ground import pixel_metres
-from ..geo.raster import Raster
-from ..geo.thumbnail import Grey, read_thumbnail
-from ..progress import Progress, usable_cores
-from ..setup.packages import require
+from ..geo.raster import Raster, RasterSource
+from ..geo.thumbnail import read_thumbnail
+from ..georeference.neatline import has_light_border
+from ..progress import Progress, Stage, usable_cores
 from ..setup.runtime import start_session
 
 MODEL = Path(__file__).parents[1] / "models" / "polarity_judge.onnx"
 JUDGED, POSITIVE, NEGATIVE = POLARITIES = ("auto", "positive", "negative")
 COARSEST_M = 3.0
-CLEAR_SHARE, CLEAR_FILM = 0.02, 16  # the least that a border covers, and its usual grey in a positive
 CHIPS_AT_ONCE, MOST_CHIPS, MOST_PLACES = 16, 192, 2000
 # Of the lean. Parts of real positives, in snow above all, pass DOUBTFUL about twice in a thousand.
-CLEARLY_POSITIVE, DOUBTFUL, SURE = -1.0, 1.8, 3.0
+CLEARLY_POSITIVE, DOUBTFUL, SURE = -2.0, 1.8, 3.0
+FLAT_WITHIN = 0.1  # of a chip's deviation
+MOST_IN_DOUBT = 0.2  # of a set of photographs that passes for positives
 
 
-def is_negative(raster: Raster, name: str, progress: Progress) -> bool:
-    lean = negative_lean(raster, progress)
-    if DOUBTFUL < lean < SURE:
+def are_negatives(
+    sources: Sequence[RasterSource], names: Sequence[str], polarity: str, progress: Progress
+) -> list[bool]:
+    """Beside a negative, only a clear positive is believed. Among positives, a few in doubt are taken for such."""
+    if polarity != JUDGED:
+        return [polarity == NEGATIVE] * len(sources)
+    session = start_session(str(MODEL), usable_cores(), try_cuda=False)
+    judged = [
+        _judge(Raster(source), session, Stage.nth(progress, at, len(sources))) for at, source in enumerate(sources)
+    ]
+    leans, suspect = map(np.array, zip(*judged, strict=True))
+    is_sure = leans >= SURE
+    in_doubt = ~is_sure & (leans > CLEARLY_POSITIVE) if is_sure.any() else suspect
+    if in_doubt.mean() > (0 if is_sure.any() else MOST_IN_DOUBT):
         raise InputError(
-            f"'{name}' may be a negative, or else show snow or other unusual ground: set POLARITY to {POSITIVE} if its "
-            f"shadows are dark, and to {NEGATIVE} if they are light."
+            f"'{names[int(in_doubt.argmax())]}' may be a negative, or else a print, or snow or other unusual ground: "
+            f"set POLARITY to {POSITIVE} if its shadows are dark, and to {NEGATIVE} if they are light."
         )
-    return lean >= SURE
+    return list(map(bool, is_sure))
 
 
-def negative_lean(raster: Raster, progress: Progress) -> float:
+def _judge(raster: Raster, session: Any, progress: Progress) -> tuple[float, bool]:
+    """Its lean, and whether anything speaks for a negative. In winter only the clear border does."""
+    lean = negative_lean(raster, session, Stage(progress, 0, 0.5))
+    if lean > DOUBTFUL or lean <= CLEARLY_POSITIVE or pixel_metres(raster.grid) > COARSEST_M:
+        return lean, lean > DOUBTFUL
+    return lean, has_light_border(raster, Stage(progress, 0.5, 1))
+
+
+def noted_as_negative(provenance: str, is_negative: bool) -> str:
+    return f"{provenance}; read as a negative" if is_negative else provenance
+
+
+def negative_lean(raster: Raster, session: Any, progress: Progress) -> float:
     """Each chip votes from -1, for a positive, to 1. Their sum over the root of their number asks more of a few."""
-    session, chips = start_session(str(MODEL), usable_cores(), try_cuda=False), islice(_chips(raster), MOST_CHIPS)
-    votes, lean = np.zeros(0), 0.0
+    chips, votes, lean = filter(_is_all_ground, islice(_chips(raster), MOST_CHIPS)), np.zeros(0), 0.0
     while lean > CLEARLY_POSITIVE and (batch := list(islice(chips, CHIPS_AT_ONCE))):
         progress.advance(len(votes) / MOST_CHIPS)
-        votes = np.append(votes, np.tanh(session.run(None, {"chips": standardised(np.stack(batch))})[0] / 2))
+        votes = np.append(votes, np.tanh(session.run(None, {"chips": np.stack(batch)})[0] / 2))
         lean = float(votes.sum() / np.sqrt(len(votes)))
     return lean
-
-
-def with_dark_border(inverted: Grey, valid: Flags) -> Grey:
-    """An inverted thumbnail as a positive's would be: fogged film is dark, and the fill that turned white is black."""
-    regions = require("cv2").connectedComponents((inverted == 255).view(np.uint8))[1]
-    on_rim = np.concatenate([regions[[0, -1]].ravel(), regions[:, [0, -1]].ravel()])
-    fog = max(0, int(np.quantile(inverted[valid], CLEAR_SHARE)) - CLEAR_FILM)
-    return np.where(np.isin(regions, on_rim[on_rim > 0]), 0, inverted.clip(fog) - fog).astype(np.uint8)
 
 
 def _chips(raster: Raster) -> Iterator[Bands]:
@@ -70,4 +85,11 @@ def _chips(raster: Raster) -> Iterator[Bands]:
             raster, Window(place % columns * side, place // columns * side, side, side), factor
         )
         if valid.all() and grey.std() > FAINTEST:
-            yield grey[None].astype(np.float32)
+            yield standardised(grey[None].astype(np.float32))
+
+
+def _is_all_ground(chip: Bands) -> bool:
+    """A film's border turns the vote the wrong way. It shows as a side that is mostly the darkest or lightest grey."""
+    darkest, lightest = np.quantile(chip, (0.01, 0.99))
+    sides = np.median([*chip[0, [0, -1]], *chip[0].T[[0, -1]]], axis=1)
+    return bool(darkest + FLAT_WITHIN < sides.min() and sides.max() < lightest - FLAT_WITHIN)

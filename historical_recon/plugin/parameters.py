@@ -104,10 +104,14 @@ def declare_photograph(algorithm: Algorithm) -> None:
         "Georeferenced, grey or in colour, in any CRS and at any resolution.",
     )
     algorithm.add(
-        QgsProcessingParameterBoolean("CUT_BORDER", "Leave out the film's dark border", True),
+        QgsProcessingParameterBoolean("CUT_BORDER", "Leave out the film's border", True),
         "The log says when one is found.",
         advanced=True,
     )
+    declare_polarity(algorithm)
+
+
+def declare_polarity(algorithm: Algorithm) -> None:
     algorithm.add(
         QgsProcessingParameterEnum(
             "POLARITY", "Positive or negative", POLARITIES, False, JUDGED, usesStaticStrings=True

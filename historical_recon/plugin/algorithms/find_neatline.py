@@ -14,7 +14,7 @@ class FindNeatline(Algorithm):
     GROUP = "Georeferencing"
     TAGS = "neatline, collar, margin, border, frame, film, cutline, clip, crop, footprint"
     HELP = (
-        "Outlines the map inside a sheet's collar, or the picture inside a film's dark border.",
+        "Outlines the map inside a sheet's collar, or the picture inside a film's border or a print's margin.",
         "A raster with neither is outlined whole, and 'found' is 0. On an unplaced scan, x is the column and y is "
         "minus the row, so that the outline lies on it in QGIS.",
     )

@@ -7,7 +7,7 @@ from qgis.core import (
 
 from ..algorithm import Algorithm
 from ..kinds import DOUBLE, RASTERS
-from ..parameters import GeoTiffDestination, declare_grid
+from ..parameters import GeoTiffDestination, declare_grid, declare_polarity
 
 KINDS = ["auto", "maps", "photographs"]
 
@@ -47,4 +47,5 @@ class Mosaic(Algorithm):
             "Brightness and contrast are adjusted until overlaps agree.",
             advanced=True,
         )
+        declare_polarity(self)
         self.add(GeoTiffDestination("OUTPUT", "Mosaic"), "A tiled, compressed GeoTIFF: 8-bit, grey or RGB.")

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,7 @@ def capture(call: Call) -> Job:
         ]
         crs = QgsCoordinateReferenceSystem.fromWkt(view.grid.crs)
         table = Table(features_of(squares), QgsFields(), columns, Qgis.WkbType.Polygon, crs)
-        return write_outputs([Output(destination, table, style_outline)], feedback, feedback.stage(0.95, 1))
+        noted = replace(destination, provenance=photograph.noted_in(destination.provenance))
+        return write_outputs([Output(noted, table, style_outline)], feedback, feedback.stage(0.95, 1))
 
     return job
