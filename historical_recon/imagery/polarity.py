@@ -17,7 +17,7 @@ from ..geo.ground import pixel_metres
 from ..geo.raster import Raster, RasterSource
 from ..geo.thumbnail import read_thumbnail
 from ..georeference.neatline import has_light_border
-from ..progress import Progress, Stage, usable_cores
+from ..progress import Progress, Stage, map_in_threads, usable_cores
 from ..setup.runtime import start_session
 
 MODEL = Path(__file__).parents[1] / "models" / "polarity_judge.onnx"
@@ -36,10 +36,8 @@ def are_negatives(
     """Beside a negative, only a clear positive is believed. Among positives, a few in doubt are taken for such."""
     if polarity != JUDGED:
         return [polarity == NEGATIVE] * len(sources)
-    session = start_session(str(MODEL), usable_cores(), try_cuda=False)
-    judged = [
-        _judge(Raster(source), session, Stage.nth(progress, at, len(sources))) for at, source in enumerate(sources)
-    ]
+    session = start_session(str(MODEL), max(1, usable_cores() // len(sources)), try_cuda=False)
+    judged = map_in_threads(lambda source, its_own: _judge(Raster(source), session, its_own), sources, progress)
     leans, suspect = map(np.array, zip(*judged, strict=True))
     is_sure = leans >= SURE
     in_doubt = ~is_sure & (leans > CLEARLY_POSITIVE) if is_sure.any() else suspect
