@@ -6,7 +6,10 @@ cd "$(dirname "$0")/.."
 train() { scripts/training_python -m training "$@"; }
 
 scripts/starter_tiles.sh "$data" build/tiles
-scripts/training_python -m training.polarity build/tiles/train historical_recon/models/polarity_judge.onnx
+judge=build/runs/polarity_judge.onnx
+mkdir -p build/runs
+[ -e $judge ] || scripts/training_python -m training.polarity build/tiles/train $judge
+cp $judge historical_recon/models/
 train colorizer build/tiles/train --out build/runs/colorizer
 OMP_NUM_THREADS=1 train segmenter build/tiles/train --out build/runs/segmenter --device cpu --devices 2 \
     --crop 160 --batch 10 --steps 250 --learning-rate 1.5e-3 --credit "Footprints © OpenStreetMap contributors, ODbL"
