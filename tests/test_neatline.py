@@ -5,7 +5,7 @@ import pytest
 from historical_recon.geo.crs import epsg_wkt
 from historical_recon.geo.polygons import ring_mask
 from historical_recon.geo.raster import RasterSource, Scan
-from historical_recon.georeference.neatline import find_map_area
+from historical_recon.georeference.neatline import find_rings
 from synthetic.aerial import make_aerial
 from synthetic.drawing import draw_sheet
 from synthetic.files import EPSG, ORIGIN
@@ -24,7 +24,7 @@ def sheet(name="topographic"):
 
 
 def area_of(path):
-    return find_map_area(Scan(RasterSource(str(path))))
+    return find_rings(Scan(RasterSource(str(path)))).innermost
 
 
 @pytest.fixture
@@ -102,6 +102,12 @@ def test_a_map_keeps_its_blank_paper(area):
     town[200:500, 150:550] = 255
     assert area(town) is None
     assert area(255 - shore(0, 15, 0.7) // 2 - (shore(0, 15, 0.7) > 0) * np.uint8(60)) is None
+
+
+def test_light_ground_behind_a_straight_edge_is_kept(area):
+    land = make_aerial(3, SIDE).image[..., 1].clip(30, 150)
+    assert area(np.pad(land, (0, 150), constant_values=170)) is None
+    assert area(np.pad(land[:200, :200], (0, 56), constant_values=235)) is None
 
 
 def test_vignetted_corners_are_kept(area):

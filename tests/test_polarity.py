@@ -1,6 +1,8 @@
 """Negatives give what their positives do."""
 
 from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,8 +16,11 @@ from historical_recon.imagery import polarity
 from historical_recon.progress import SILENT
 from historical_recon.setup.runtime import start_session
 from synthetic.aerial import make_aerial
+from synthetic.drawing import draw_sheet
 from synthetic.files import EPSG, ORIGIN
 from synthetic.scans import save_scan
+from synthetic.styles import STYLES
+from synthetic.town import make_town
 
 from .helpers import SHARED, needs_shared, read_raster, refusal, run
 from .imagery import save_photograph
@@ -25,7 +30,7 @@ GREY = TOWN.mean(axis=2).astype(np.uint8)
 
 
 def lean_of(path):
-    return polarity.negative_lean(Raster(RasterSource(str(path))), start_session(str(polarity.MODEL), 1, False), SILENT)
+    return polarity.poll(Raster(RasterSource(str(path))), start_session(str(polarity.MODEL), 1, False), SILENT)[0]
 
 
 def pixels_of(result):
@@ -69,17 +74,34 @@ def test_the_user_overrules_the_judge(tmp_path):
 
 
 def test_a_doubtful_photograph_is_refused_until_the_user_says(tmp_path, monkeypatch):
-    monkeypatch.setattr(polarity, "negative_lean", lambda *_: (polarity.DOUBTFUL + polarity.SURE) / 2)
+    monkeypatch.setattr(polarity, "poll", lambda *_: ((polarity.DOUBTFUL + polarity.SURE) / 2, 20))
     path = save_photograph(tmp_path / "snow.tif", GREY)
     assert "'snow.tif' may be a negative" in refusal("picktiles", INPUT=path, SIZE=128)
     assert run("picktiles", INPUT=path, SIZE=128, COUNT=3, POLARITY="positive").features()
 
 
 def test_where_the_ground_does_not_tell_a_light_border_raises_the_doubt(tmp_path, monkeypatch):
-    monkeypatch.setattr(polarity, "negative_lean", lambda *_: 0)
+    monkeypatch.setattr(polarity, "poll", lambda *_: (0, 100))
     frame = np.pad(GREY.clip(50), 40, constant_values=8)
     assert "may be a negative" in refusal("colorize", INPUT=save_photograph(tmp_path / "a.tif", 255 - frame))
     assert "negative" not in run("colorize", INPUT=save_photograph(tmp_path / "b.tif", frame)).log
+
+
+def test_a_small_positive_in_white_fill_raises_no_doubt(tmp_path, monkeypatch):
+    monkeypatch.setattr(polarity, "poll", lambda *_: (-1, 9))
+    path = save_photograph(tmp_path / "a.tif", np.pad(GREY.clip(0, 220), 40, constant_values=255))
+    assert "negative" not in run("colorize", INPUT=path).log
+
+
+def test_a_mosaic_inverts_no_map_whatever_the_judge_says(tmp_path, monkeypatch):
+    monkeypatch.setattr(polarity, "poll", lambda *_: (9, 100))
+    sheet = draw_sheet(make_town(2, 700), replace(STYLES["black_and_white"], pixel_m=1), 2)[..., 0]
+    bare = run("mosaic", INPUTS=[save_photograph(tmp_path / "a.tif", sheet)])
+    assert np.array_equal(pixels_of(bare)[0], sheet)
+    dull = np.pad((0.9 * sheet).astype(np.uint8), 40, constant_values=255)
+    path = save_photograph(tmp_path / "b.tif", dull)
+    assert "a negative or a map" in refusal("mosaic", INPUTS=[path])
+    assert np.array_equal(pixels_of(run("mosaic", INPUTS=[path], KIND="maps"))[0], dull)
 
 
 def test_a_print_is_a_positive_without_its_margin(tmp_path):
@@ -119,9 +141,8 @@ def test_a_mosaic_of_negatives_is_that_of_their_positives(tmp_path, inverted):
     [([5, -3], [True, False]), ([-3, -3, 0, -3, 2], [False] * 5), ([5, 0], None), ([2, 2.5, -3], None)],
 )
 def test_photographs_are_judged_together(tmp_path, monkeypatch, leans, negatives):
-    sources = [RasterSource(save_photograph(tmp_path / "a.tif", GREY))] * len(leans)
-    waiting = iter(leans)
-    monkeypatch.setattr(polarity, "negative_lean", lambda *_: next(waiting))
+    sources = [RasterSource(save_photograph(tmp_path / f"{at}.tif", GREY[:99, :99])) for at in range(len(leans))]
+    monkeypatch.setattr(polarity, "poll", lambda raster, *_: (leans[int(Path(raster.source.path).stem)], 20))
     with nullcontext() if negatives else pytest.raises(InputError, match="may be a negative"):
         assert polarity.are_negatives(sources, "abcde", polarity.JUDGED, SILENT) == negatives
 

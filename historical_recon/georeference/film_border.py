@@ -1,5 +1,9 @@
 """The picture inside a plain border: unexposed film, a print's margin, or the scanner's bed around a sheet."""
 
+from __future__ import annotations
+
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays import Flags, Floats, Integers
@@ -7,11 +11,12 @@ from ..geo.polygons import ring_mask
 from ..geo.thumbnail import Grey
 from ..setup.packages import require
 
-BLACK = 48  # no border is lighter
+BLACK, WHITE = 48, 207  # no border lies between
+LEAST_FRAME = 400  # pixels: on less, a concrete road could pass for a light border
 DIMMEST_HIGHLIGHTS = 170  # a dimmer picture is brightened to this, or its ground would pass for a border
 LEAST_TOLERANCE, BORDER_TOLERANCE = 2, 10  # grey levels above a clean border, and above a grainy one
 LEAST_DARK_RIM = 0.5
-MOST_BLANK = 0.2  # of a picture is as light as its margin. More of a map is, and its blank ground counts
+MOST_BLANK = 0.05  # of a picture is as light as its margin. More of a map is, and its blank ground counts
 CLEAR_SHARE, CLEAR_FILM = 0.02, 16  # the least that a border covers, and its usual grey in a positive
 # As shares of the image's side:
 LETTERING = 0.025  # anything light that is narrower than this is writing on the border
@@ -23,14 +28,28 @@ RULED_WITHIN, CORNER = 0.012, 0.03  # of the side: the width of a straight edge,
 LEAST_RULED_SHARE, RULED_ENOUGH = 0.5, 1.5  # of the picture's edge on the border; or else in sides
 
 
-def inside_border(grey: Grey, valid: Flags, was_negative: bool = False) -> Floats | None:
+class Rings(NamedTuple):
+    """Open rings of pixel positions, or None where there is no such thing."""
+
+    plain: Floats | None = None  # inside a collar or a dark border
+    light: Floats | None = None  # inside a light border too. On a map that may be blank ground
+
+    @property
+    def innermost(self) -> Floats | None:
+        return self.plain if self.light is None else self.light
+
+    def scaled(self, factor: int) -> Rings:
+        return Rings(*(None if ring is None else ring * factor for ring in self))
+
+
+def inside_borders(grey: Grey, valid: Flags, was_negative: bool = False) -> Rings:
     if was_negative:
-        return inside_dark(_with_dark_border(grey, valid), valid)
-    ring = inside_dark(grey, valid)
-    return inside_light(grey, valid) if ring is None else ring
+        return Rings(_inside_dark(_with_dark_border(grey, valid), valid))
+    dark = _inside_dark(grey, valid)
+    return Rings(dark, _inside_light(grey, valid if dark is None else valid & ring_mask(dark, valid.shape)))
 
 
-def inside_dark(grey: Grey, valid: Flags, is_ruled: bool = False) -> Floats | None:
+def _inside_dark(grey: Grey, valid: Flags, is_ruled: bool = False) -> Floats | None:
     """A warp's black fill may lie around the film's own, lighter border."""
     outer = _inside_outermost(grey, valid, is_ruled)
     if outer is None:
@@ -40,13 +59,16 @@ def inside_dark(grey: Grey, valid: Flags, is_ruled: bool = False) -> Floats | No
     return outer if inner is None else inner
 
 
-def inside_light(grey: Grey, valid: Flags) -> Floats | None:
+def _inside_light(grey: Grey, valid: Flags) -> Floats | None:
     """A ragged edge would be that of a town on blank paper. A print's margin may lie around the film's border."""
-    outer = inside_dark(_with_dark_border(255 - grey, valid), valid, is_ruled=True)
+    if valid.sum() < LEAST_FRAME**2:
+        return None
+    outer = _inside_dark(_with_dark_border(255 - grey, valid), valid, is_ruled=True)
     if outer is None:
         return None
     inside = valid & ring_mask(outer, valid.shape)
-    if (grey[inside] >= np.median(grey[valid & ~inside]) - BORDER_TOLERANCE).mean() > MOST_BLANK:
+    margin = np.median(grey[valid & ~inside])
+    if margin < WHITE or (grey[inside] >= margin - BORDER_TOLERANCE).mean() > MOST_BLANK:
         return None
     inner = _inside_outermost(grey, inside)
     return outer if inner is None else inner

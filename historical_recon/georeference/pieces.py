@@ -18,9 +18,7 @@ from ..geo.grid import Grid, densify
 from ..geo.ground import pixel_metres
 from ..geo.polygons import ring_mask
 from ..geo.raster import Raster, RasterSource
-from ..progress import Progress
 from ..setup.packages import require
-from .neatline import find_map_area
 
 SKETCH_PIXELS = 256
 STEP = 4  # pieces are compared at every fourth pixel of a sketch
@@ -28,6 +26,7 @@ RING_POINTS = 128
 LEAST_SEEN = 0.01
 CLEARLY_SHARPER = 1.5  # frames of one flight, or sheets of one series, differ by less
 LEAST_PAPERINESS = 1.07
+FAINTEST_COLOUR = 6  # grey levels between the bands
 Values = NDArray[Any]
 
 
@@ -47,10 +46,14 @@ class Piece:
         return np.subtract(255, values) if self.is_negative else values
 
     @property
+    def is_grey(self) -> bool:
+        return bool(np.ptp(self.sketch, axis=0)[self.shown].mean() < FAINTEST_COLOUR)
+
+    @property
     def paperiness(self) -> float:
         """A map is light, little is lighter than its paper, and its fine detail is ink. From the air, roads and roofs
         are as often lighter."""
-        grey = self.sketch.mean(axis=0)
+        grey = self.as_positive(self.sketch.mean(axis=0))
         detail = (grey - require("cv2").medianBlur(grey, 5))[self.shown]
         inked = (detail[detail < 0] ** 2).sum() / max(1, (detail**2).sum())
         dark, middle, light, lightest = np.quantile(grey[self.shown], (0.05, 0.5, 0.85, 0.95))
@@ -76,9 +79,7 @@ class Piece:
 
 
 def are_maps(pieces: Sequence[Piece]) -> bool:
-    """A negative is as light as paper."""
-    is_papery = np.mean([piece.paperiness for piece in pieces]) >= LEAST_PAPERINESS
-    return bool(is_papery) and not any(piece.is_negative for piece in pieces)
+    return bool(np.mean([piece.paperiness for piece in pieces]) >= LEAST_PAPERINESS)
 
 
 def on_one_side(pieces: Sequence[Piece], crs: str) -> list[Piece]:
@@ -89,17 +90,11 @@ def on_one_side(pieces: Sequence[Piece], crs: str) -> list[Piece]:
 
 
 def read_piece(
-    name: str,
-    source: RasterSource,
-    is_negative: bool,
-    cut: bool,
-    crs: str,
-    reprojector: Reprojector,
-    progress: Progress,
+    name: str, source: RasterSource, is_negative: bool, area: Floats | None, crs: str, reprojector: Reprojector
 ) -> Piece:
     cv2 = require("cv2")
     raster = Raster(source)
-    grid, area = raster.grid, find_map_area(raster, progress, is_negative) if cut else None
+    grid = raster.grid
     ring = grid.outline() if area is None else area
     outline = reprojector.move(grid.to_map(densify(ring, -(-RING_POINTS // len(ring)))), grid.crs, crs)
     if np.isnan(outline).any():

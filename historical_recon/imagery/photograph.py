@@ -25,7 +25,7 @@ from ..geo.polygons import ring_mask
 from ..geo.raster import Raster, RasterSource, ThreadRasters
 from ..geo.resampling import Resampler, in_tiles
 from ..geo.thumbnail import shrink
-from ..georeference.film_border import inside_border
+from ..georeference.film_border import inside_borders
 from ..georeference.neatline import LEAST_PIXELS, THUMBNAIL_PIXELS
 from ..georeference.output_grid import grid_over, north_up
 from ..progress import Progress, Stage
@@ -63,7 +63,7 @@ class Photograph:
                 place = Window(window.column // factor, window.row // factor, *tile[1].shape[::-1]).slices
                 planes[(slice(None), *place)], valid[place] = tile
         if cut_border and min(rows, columns) >= LEAST_PIXELS and planes[-1].sum() >= LEAST_PIXELS**2:
-            ring = inside_border(planes[-2], planes[-1] > 0, self.is_inverted)
+            ring = inside_borders(planes[-2], planes[-1] > 0, self.is_inverted).innermost
             if ring is not None:
                 self.border, valid = ring * factor, valid & ring_mask(ring, valid.shape)
         if not valid.any():

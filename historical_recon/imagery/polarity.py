@@ -16,7 +16,7 @@ from ..geo.grid import Window
 from ..geo.ground import pixel_metres
 from ..geo.raster import Raster, RasterSource
 from ..geo.thumbnail import read_thumbnail
-from ..georeference.neatline import has_light_border
+from ..georeference.neatline import find_rings
 from ..progress import Progress, Stage, map_in_threads, usable_cores
 from ..setup.runtime import start_session
 
@@ -27,6 +27,7 @@ CHIPS_AT_ONCE, MOST_CHIPS, MOST_PLACES = 16, 192, 2000
 # Of the lean. Parts of real positives, in snow above all, pass DOUBTFUL about twice in a thousand.
 CLEARLY_POSITIVE, DOUBTFUL, SURE = -2.0, 1.8, 3.0
 FLAT_WITHIN = 0.1  # of a chip's deviation
+ENOUGH_TO_TELL = 60  # chips: with so many, ground in leaf is clearly positive or clearly not
 MOST_IN_DOUBT = 0.2  # of a set of photographs that passes for positives
 
 
@@ -49,26 +50,29 @@ def are_negatives(
     return list(map(bool, is_sure))
 
 
-def _judge(raster: Raster, session: Any, progress: Progress) -> tuple[float, bool]:
-    """Its lean, and whether anything speaks for a negative. In winter only the clear border does."""
-    lean = negative_lean(raster, session, Stage(progress, 0, 0.5))
-    if lean > DOUBTFUL or lean <= CLEARLY_POSITIVE or pixel_metres(raster.grid) > COARSEST_M:
-        return lean, lean > DOUBTFUL
-    return lean, has_light_border(raster, Stage(progress, 0.5, 1))
-
-
 def noted_as_negative(provenance: str, is_negative: bool) -> str:
     return f"{provenance}; read as a negative" if is_negative else provenance
 
 
-def negative_lean(raster: Raster, session: Any, progress: Progress) -> float:
-    """Each chip votes from -1, for a positive, to 1. Their sum over the root of their number asks more of a few."""
+def _judge(raster: Raster, session: Any, progress: Progress) -> tuple[float, bool]:
+    """Its lean, and whether anything speaks for a negative. In winter only the clear border does."""
+    lean, voters = poll(raster, session, Stage(progress, 0, 0.5))
+    if CLEARLY_POSITIVE < lean <= DOUBTFUL and voters >= ENOUGH_TO_TELL:
+        return lean, find_rings(raster, Stage(progress, 0.5, 1)).light is not None
+    return lean, lean > DOUBTFUL
+
+
+def poll(raster: Raster, session: Any, progress: Progress) -> tuple[float, int]:
+    """The lean, and how many chips voted, each from -1 for a positive to 1.
+
+    The lean is their sum over the root of their number, which asks more of a few.
+    """
     chips, votes, lean = filter(_is_all_ground, islice(_chips(raster), MOST_CHIPS)), np.zeros(0), 0.0
     while lean > CLEARLY_POSITIVE and (batch := list(islice(chips, CHIPS_AT_ONCE))):
         progress.advance(len(votes) / MOST_CHIPS)
         votes = np.append(votes, np.tanh(session.run(None, {"chips": np.stack(batch)})[0] / 2))
         lean = float(votes.sum() / np.sqrt(len(votes)))
-    return lean
+    return lean, len(votes)
 
 
 def _chips(raster: Raster) -> Iterator[Bands]:

@@ -12,7 +12,7 @@ from qgis.core import (
 
 from ...geo.polygons import polygon
 from ...geo.raster import Raster, Scan
-from ...georeference.neatline import find_map_area
+from ...georeference.neatline import find_rings
 from ..algorithm import Job, Results
 from ..call import Call
 from ..feedback import Feedback
@@ -28,7 +28,7 @@ def capture(call: Call) -> Job:
         scan, name = Scan(source), PurePath(source.path).name
         # QGIS draws a raster with its own control points already warped.
         raster = Raster(source) if not scan.has_geotransform and len(scan.embedded_points()[0]) else scan
-        grid, area = raster.grid, find_map_area(raster, feedback.stage(0, 0.9))
+        grid, area = raster.grid, find_rings(raster, feedback.stage(0, 0.9)).innermost
         ring, found = grid.outline() if area is None else area, area is not None
         share = polygon(ring).GetArea() / grid.size.prod()
         feature, corners = QgsFeature(), [QgsPointXY(x, y) for x, y in grid.to_map(ring).tolist()]

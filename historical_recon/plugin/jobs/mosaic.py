@@ -1,70 +1,48 @@
 from collections import Counter
-from contextlib import ExitStack
-from itertools import compress
-from pathlib import PurePath
 
 import numpy as np
 from qgis.core import (
     QgsCoordinateTransformContext,
 )
 
-from ...geo.crs import same_crs, spatial_reference
+from ...geo.crs import Reprojector, same_crs, spatial_reference
 from ...geo.grid import Grid
 from ...geo.ground import pixel_metres
-from ...geo.raster import Raster, RasterSource
-from ...geo.resampling import in_tiles
+from ...geo.raster import Raster
 from ...geo.staging import publish, staged
 from ...georeference.mosaic import Blending, usual_feather_m, write_mosaic
 from ...georeference.output_grid import rounded_size
-from ...georeference.pieces import are_maps, hidden_pieces, on_one_side, read_piece
+from ...georeference.pieces import Piece, hidden_pieces, on_one_side
 from ...georeference.scales import on_shared_scales
-from ...imagery.polarity import JUDGED, POSITIVE, are_negatives, noted_as_negative
-from ...progress import map_in_threads
+from ...imagery.polarity import noted_as_negative
 from ..algorithm import Job, Results
 from ..call import Call
 from ..feedback import Feedback
 from ..inputs import project_reprojector
 from ..invented_colour import with_colour_mark
+from ..mosaic_inputs import MosaicInputs
 from ..parameters import GEOTIFF
-from ..photograph_input import tell_of_negative
 from ..raster_output import GridChoice
 
 
 def capture(call: Call) -> Job:
-    sources, choice = sorted(set(call.rasters("INPUTS")), key=repr), GridChoice(call)
-    kind, cut, match_tones = call.choice("KIND"), call.flag("CUT"), call.flag("MATCH_TONES")
-    polarity, names = call.choice("POLARITY"), [PurePath(source.path).name for source in sources]
-    polarity = POSITIVE if kind == "maps" and polarity == JUDGED else polarity
+    inputs, choice, match_tones = MosaicInputs(call), GridChoice(call), call.flag("MATCH_TONES")
+    sources = inputs.sources
     feather_m = call.number("FEATHER") if call.given("FEATHER") else None
     operations = QgsCoordinateTransformContext(call.context.transformContext())
     output = call.file_destination("OUTPUT", *GEOTIFF)
 
     def job(feedback: Feedback) -> Results:
-        with ExitStack() as copies:
-            quick = map_in_threads(
-                lambda source, progress: copies.enter_context(
-                    in_tiles(Raster(source), output.path.with_name("tiled.tif"), progress)
-                ),
-                sources,
-                feedback.stage(0, 0.15),
-            )
-            join(quick, feedback)
-        output.load_raster_on_completion(feedback.context)
-        return {"OUTPUT": str(output.path)}
-
-    def join(quick: list[RasterSource], feedback: Feedback) -> None:
         grids = [Raster(source).grid for source in sources]
         crs = choice.crs or _commonest_crs(grids)
         reprojector = project_reprojector(operations, crs, [grid.crs for grid in grids])
-        negatives = are_negatives(quick, names, polarity, feedback.stage(0.15, 0.2))
-        for name in compress(names, negatives):
-            tell_of_negative(name, polarity, feedback)
-        pieces = map_in_threads(
-            lambda at, progress: read_piece(names[at], quick[at], negatives[at], cut, crs, reprojector, progress),
-            range(len(sources)),
-            feedback.stage(0.2, 0.3),
-        )
-        maps = are_maps(pieces) if kind == "auto" else kind == "maps"
+        with inputs.open(output.path, crs, reprojector, feedback, feedback.stage(0, 0.3)) as (pieces, maps):
+            join(pieces, maps, crs, reprojector, feedback)
+        output.load_raster_on_completion(feedback.context)
+        return {"OUTPUT": str(output.path)}
+
+    def join(pieces: list[Piece], maps: bool, crs: str, reprojector: Reprojector, feedback: Feedback) -> None:
+        grids = [piece.grid for piece in pieces]
         pieces = on_one_side(pieces, crs)
         pieces = pieces if maps else on_shared_scales(pieces, reprojector)
         usual_feather = 0 if maps else usual_feather_m(pieces)
@@ -88,8 +66,8 @@ def capture(call: Call) -> Job:
         outlines = np.concatenate([piece.outline for piece in pieces])
         grid = choice.grid(outlines, crs, usual, sum(grid.size.prod() for grid in grids))
         with staged(output.path) as draft:
-            description = with_colour_mark(noted_as_negative(output.provenance, any(negatives)), sources)
-            stage = feedback.stage(0.3, 1)
+            provenance = noted_as_negative(output.provenance, any(piece.is_negative for piece in pieces))
+            description, stage = with_colour_mark(provenance, sources), feedback.stage(0.3, 1)
             write_mosaic(pieces, grid, blending, choice.resampling, reprojector, draft, description, stage)
             publish(draft, output.path)
 
