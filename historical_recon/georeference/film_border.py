@@ -42,10 +42,12 @@ class Rings(NamedTuple):
         return Rings(*(None if ring is None else ring * factor for ring in self))
 
 
-def inside_borders(grey: Grey, valid: Flags, was_negative: bool = False) -> Rings:
+def inside_borders(grey: Grey, valid: Flags, was_negative: bool = False, dark_only: bool = False) -> Rings:
     if was_negative:
         return Rings(_inside_dark(_with_dark_border(grey, valid), valid))
     dark = _inside_dark(grey, valid)
+    if dark_only:
+        return Rings(dark)
     return Rings(dark, _inside_light(grey, valid if dark is None else valid & ring_mask(dark, valid.shape)))
 
 

@@ -14,10 +14,12 @@ LEAST_PIXELS = 100
 
 def find_map_area(raster: Raster, progress: Progress = SILENT) -> Floats | None:
     """An open ring of pixel positions (column, row), or None where there is nothing to cut."""
-    return find_rings(raster, progress).plain
+    return find_rings(raster, progress, dark_only=True).plain
 
 
-def find_rings(raster: Raster, progress: Progress = SILENT, is_negative: bool = False) -> Rings:
+def find_rings(
+    raster: Raster, progress: Progress = SILENT, is_negative: bool = False, dark_only: bool = False
+) -> Rings:
     width, height = raster.grid.width, raster.grid.height
     first = -(-max(width, height) // DETAIL_PIXELS)
     second = -(-max(width, height) // (first * THUMBNAIL_PIXELS))
@@ -30,4 +32,4 @@ def find_rings(raster: Raster, progress: Progress = SILENT, is_negative: bool = 
         return Rings()
     if (ring := inside_collar(grey, valid)) is not None:
         return Rings(settle_on_line(ring * second, detail, 2 * second) * first)
-    return inside_borders(grey, valid, is_negative).scaled(second * first)
+    return inside_borders(grey, valid, is_negative, dark_only).scaled(second * first)
