@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -14,14 +14,14 @@ from osgeo import gdal
 
 from ..arrays import Flags, Floats
 from ..errors import InputError
-from ..progress import Progress, Stage
+from ..progress import Progress
 from .containers import files_behind
 from .crs import Reprojector
 from .gdal_errors import gdal_errors
 from .geotiff import Tile
 from .grid import Grid, Window
 from .raster import Layout, Raster, RasterSource, ThreadRasters
-from .resampling import Resampler, in_tiles, shrinkage_of
+from .resampling import Resampler, all_in_tiles, shrinkage_of
 from .spans import Spans
 
 Band = tuple[NDArray[Any], Flags]  # values, and where they are valid
@@ -155,11 +155,6 @@ class Overlay:
 def open_overlays(
     sources: Sequence[RasterSource], grid: Grid, reprojector: Reprojector, progress: Progress
 ) -> Iterator[list[Overlay]]:
-    with ExitStack() as stack:
-        scratch = Path(tempfile.gettempdir()) / "tiled.tif"
-        tiled = [
-            stack.enter_context(in_tiles(ValueRaster(source), scratch, Stage.nth(progress, number, len(sources))))
-            for number, source in enumerate(sources)
-        ]
-        rasters = stack.enter_context(ThreadRasters(ValueRaster))
+    scratch = Path(tempfile.gettempdir()) / "tiled.tif"
+    with all_in_tiles(ValueRaster, sources, scratch, progress) as tiled, ThreadRasters(ValueRaster) as rasters:
         yield [Overlay(source, rasters, grid, reprojector) for source in tiled]

@@ -7,8 +7,8 @@ array. A spline of a thousand points then costs little more than an affine trans
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from osgeo import gdal, gdal_array
 
 from ..arrays import Flags, Floats
 from ..errors import InputError
-from ..progress import Progress
+from ..progress import Progress, map_in_threads
 from .gdal_errors import gdal_errors
 from .geotiff import BLOCK, TILE, Tile, Tiles, write_geotiff
 from .grid import Window
@@ -155,3 +155,13 @@ def in_tiles(raster: Raster, beside: Path, progress: Progress) -> Iterator[Raste
     with staged(beside) as copy:
         write_geotiff(copy, raster.grid, raster.layout, strips(), compressed=False)
         yield RasterSource(str(copy), raster.grid.crs or None, brightness=raster.source.brightness)
+
+
+@contextmanager
+def all_in_tiles(
+    kind: type[Raster], sources: Sequence[RasterSource], beside: Path, progress: Progress
+) -> Iterator[list[RasterSource]]:
+    with ExitStack() as copies:
+        yield map_in_threads(
+            lambda source, its_own: copies.enter_context(in_tiles(kind(source), beside, its_own)), sources, progress
+        )

@@ -90,10 +90,9 @@ def on_one_side(pieces: Sequence[Piece], crs: str) -> list[Piece]:
 
 
 def read_piece(
-    name: str, source: RasterSource, is_negative: bool, area: Floats | None, crs: str, reprojector: Reprojector
+    name: str, raster: Raster, is_negative: bool, area: Floats | None, crs: str, reprojector: Reprojector
 ) -> Piece:
     cv2 = require("cv2")
-    raster = Raster(source)
     grid = raster.grid
     ring = grid.outline() if area is None else area
     outline = reprojector.move(grid.to_map(densify(ring, -(-RING_POINTS // len(ring)))), grid.crs, crs)

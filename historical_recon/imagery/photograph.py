@@ -100,7 +100,7 @@ def open_photograph(
         ThreadRasters(Raster) as rasters,
     ):
         name = PurePath(source.path).name
-        (is_inverted,) = are_negatives([quick], [name], polarity, Stage(progress, 0.5, 0.6))
+        (is_inverted,) = are_negatives([rasters[quick].probed_source], [name], polarity, Stage(progress, 0.5, 0.6))
         photograph = Photograph(quick, name, rasters, is_inverted)
         photograph.survey(cut_border, Stage(progress, 0.6, 1))
         yield photograph

@@ -1,7 +1,7 @@
 """What the inputs of a mosaic are: maps or photographs, and positives or negatives."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..geo.crs import Reprojector
 from ..geo.raster import Raster, RasterSource
-from ..geo.resampling import in_tiles
+from ..geo.resampling import all_in_tiles
 from ..georeference.film_border import Rings
 from ..georeference.neatline import find_rings
 from ..georeference.pieces import Piece, are_maps, read_piece
@@ -31,28 +31,26 @@ class MosaicInputs:
         self, beside: Path, crs: str, reprojector: Reprojector, feedback: Feedback, progress: Progress
     ) -> Iterator[tuple[list[Piece], bool]]:
         """The pieces, and whether they are maps. JPEGs and striped files are copied to the folder of `beside`."""
-        with ExitStack() as copies:
 
-            def copy(source: RasterSource, progress: Progress) -> RasterSource:
-                return copies.enter_context(in_tiles(Raster(source), beside.with_name("tiled.tif"), progress))
+        def read(name: str, source: RasterSource, is_negative: bool, progress: Progress) -> tuple[Piece, Rings]:
+            raster = Raster(source)
+            rings = find_rings(raster, progress, is_negative) if self._cut else Rings()
+            return read_piece(name, raster, is_negative, rings.innermost, crs, reprojector), rings
 
-            def read(at: int, is_negative: bool, progress: Progress) -> tuple[Piece, Rings]:
-                rings = find_rings(Raster(quick[at]), progress, is_negative) if self._cut else Rings()
-                return read_piece(self._names[at], quick[at], is_negative, rings.innermost, crs, reprojector), rings
-
-            quick = map_in_threads(copy, self.sources, Stage(progress, 0, 0.5))
+        with all_in_tiles(Raster, self.sources, beside.with_name("tiled.tif"), Stage(progress, 0, 0.5)) as quick:
             found = map_in_threads(
-                lambda at, its_own: read(at, self._polarity == NEGATIVE, its_own),
+                lambda at, its_own: read(self._names[at], quick[at], self._polarity == NEGATIVE, its_own),
                 range(len(quick)),
                 Stage(progress, 0.5, 0.8),
             )
             maps = are_maps([piece for piece, _ in found]) if self._kind == "auto" else self._kind == "maps"
             negatives = self._negatives_among(found, maps, Stage(progress, 0.8, 0.9))
             for number, at in enumerate(negatives):
-                tell_of_negative(self._names[at], self._polarity, feedback)
-                found[at] = read(at, True, Stage.nth(Stage(progress, 0.9, 1), number, len(negatives)))
+                piece, stage = found[at][0], Stage.nth(Stage(progress, 0.9, 1), number, len(negatives))
+                tell_of_negative(piece.name, self._polarity, feedback)
+                found[at] = read(piece.name, piece.source, True, stage)
             pieces = [
-                read_piece(piece.name, piece.source, piece.is_negative, rings.plain, crs, reprojector)
+                read_piece(piece.name, Raster(piece.source), piece.is_negative, rings.plain, crs, reprojector)
                 if maps and rings.light is not None
                 else piece
                 for piece, rings in found
